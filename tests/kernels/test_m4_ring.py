@@ -6,7 +6,8 @@ import pytest
 from hopelab.firmware.generators import ring
 from hopelab.firmware.generators.ring.facts import NEWHOPE
 from hopelab.firmware.generators.toolkit import CORTEX_M4, flash_cache
-from hopelab.schemes.newhope.ring import Q, bit_reversal, intt, ntt, pack
+from hopelab.schemes.newhope.ring import Q, intt, ntt, pack
+from hopelab.schemes.transform import bit_reversal
 from support.kernels import Buffer, Kernels
 from support.m4_ring import PACKED, PLAIN, PRODUCT, TRANSFORMED, UNIFORM, coefficient_range
 

@@ -21,7 +21,8 @@ from hopelab.firmware.generators.ring.masked.code import M0Code, M4Code
 from hopelab.firmware.generators.ring.masked.decodings import DECODE, PLANES, REC, SLACK_BITS
 from hopelab.schemes.newhope import message, reconciliation
 from hopelab.schemes.newhope.family import on_a_threshold
-from hopelab.schemes.newhope.ring import Q, bit_reversal, ntt, pack, unpack
+from hopelab.schemes.newhope.ring import Q, ntt, pack, unpack
+from hopelab.schemes.transform import bit_reversal
 from support.kernels import BOARD_OF, Buffer, Kernels, link, link_to
 from support.m4_ring import coefficient_range
 from support.masked import power, without_separator

@@ -5,7 +5,8 @@ import pytest
 
 from hopelab.schemes.newhope import message, reconciliation
 from hopelab.schemes.newhope.family import on_a_threshold
-from hopelab.schemes.newhope.ring import Q, bit_reversal, intt, ntt, pack, unpack
+from hopelab.schemes.newhope.ring import Q, intt, ntt, pack, unpack
+from hopelab.schemes.transform import bit_reversal
 from support.kernels import VARIANTS, Buffer, Kernels
 
 TOP = 2**14 - 1

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from hopelab.schemes.newhope import message, reconciliation
-from hopelab.schemes.newhope.ring import Q, bit_reversal, pack, unpack
+from hopelab.schemes.newhope.ring import Q, pack, unpack
+from hopelab.schemes.transform import bit_reversal
 from support import m3_ring, m4_ring
 from support.kernels import Buffer, Kernels
 from support.ring_thresholds import distance, every_value

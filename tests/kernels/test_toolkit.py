@@ -30,7 +30,8 @@ from hopelab.firmware.generators.toolkit.allocators import (
 )
 from hopelab.firmware.generators.toolkit.encoding import encode, size
 from hopelab.firmware.generators.toolkit.layout import lay_out
-from hopelab.schemes.newhope.ring import bit_reversal, pack
+from hopelab.schemes.newhope.ring import pack
+from hopelab.schemes.transform import bit_reversal
 from support.kernels import Buffer, Kernels, link
 
 

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from hopelab.schemes import BUILT_IN
-from hopelab.schemes.newhope.ring import Q, bit_reversal, intt, ntt
+from hopelab.schemes.newhope.ring import Q, intt, ntt
+from hopelab.schemes.transform import bit_reversal
 from support.newhope import NEWHOPES
 from support.shared import shared_file
 

@@ -6,8 +6,9 @@ import pytest
 
 from hopelab.schemes.ring_lwe import encryption
 from hopelab.schemes.ring_lwe.parameters import PARAMETER_SETS
-from hopelab.schemes.ring_lwe.ring import bit_reversal, decode, inverse_ntt, ntt
+from hopelab.schemes.ring_lwe.ring import decode, inverse_ntt, ntt
 from hopelab.schemes.ring_lwe.trivium import Trivium
+from hopelab.schemes.transform import bit_reversal
 from support.shared import shared_file
 
 P1 = PARAMETER_SETS["p1"]

@@ -11,7 +11,8 @@ from functools import cache
 
 import numpy as np
 
-from hopelab.schemes.newhope.ring import Q, bit_reversal, intt, ntt
+from hopelab.schemes.newhope.ring import Q, intt, ntt
+from hopelab.schemes.transform import bit_reversal
 from support.bounds import unknowns
 from support.interpreter import require
 from support.m4_bounds import Bits

@@ -11,7 +11,8 @@ import numpy as np
 import scipy
 
 from hopelab.schemes.model import Seen
-from hopelab.schemes.newhope.ring import Poly, Q, bit_reversal, intt, unpack
+from hopelab.schemes.newhope.ring import Q, intt, unpack
+from hopelab.schemes.transform import Poly, bit_reversal
 
 _Z_LIMIT = 8.0
 _P_LIMIT = 1e-13  # far below 10^-9, since the chi-squared law is rough in its tail

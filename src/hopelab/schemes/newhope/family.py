@@ -13,7 +13,8 @@ from hopelab.schemes.kinds import Values
 from hopelab.schemes.model import Draw, Model, Question, fixed_bytes
 from hopelab.schemes.newhope.audit import NoiseAudit
 from hopelab.schemes.newhope.keys import secret_polynomials
-from hopelab.schemes.newhope.ring import Poly, Q, bit_reversal, ntt, pack, unpack
+from hopelab.schemes.newhope.ring import Q, ntt, pack, unpack
+from hopelab.schemes.transform import Poly, bit_reversal
 
 
 class NewHope(Model):

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hopelab.schemes.newhope import ring
+from hopelab.schemes.newhope.sampling import WEIGHTS
+from hopelab.schemes.transform import Poly, bit_reversal
 
 _STAGE = 32
 _AT_ONCE = 64  # keys; their arrays stay in the cache, and BLAS starts no threads for so few
-_BITS = np.unpackbits(np.arange(2**16, dtype="<u2").view(np.uint8)).reshape(-1, 16)
-_WEIGHTS = _BITS.sum(axis=1, dtype=np.int8)
 
 
 def secret_polynomials(streams: NDArray[np.uint8], n: int, k: int) -> NDArray[np.uint8]:
@@ -25,7 +25,7 @@ def secret_polynomials(streams: NDArray[np.uint8], n: int, k: int) -> NDArray[np
 def _ntts(streams: NDArray[np.uint8], n: int, k: int) -> NDArray[np.uint16]:
     """In two stages, with j = 32a + b. Every sum is below 2^53, so floats are exact."""
     order, coarse, fine = _stages(n)
-    weights = _WEIGHTS.take(streams.view(f"<u{k // 8}"))
+    weights = WEIGHTS.take(streams.view(f"<u{k // 8}"))
     noise = (weights[:, 0::2] - weights[:, 1::2]).T[order].astype(np.float64)  # [b, a, key]
     sums = fine @ (coarse @ noise).transpose(1, 0, 2)  # [i mod n/32, i div n/32, key]
     sums -= np.floor((sums + 0.5) * (1 / ring.Q)) * ring.Q
@@ -42,8 +42,8 @@ def _packed(entries: NDArray[np.uint16]) -> NDArray[np.uint8]:
 
 
 @cache
-def _stages(n: int) -> tuple[ring.Poly, NDArray[np.float64], NDArray[np.float64]]:
-    order, rows = ring.bit_reversal(n), n // _STAGE
+def _stages(n: int) -> tuple[Poly, NDArray[np.float64], NDArray[np.float64]]:
+    order, rows = bit_reversal(n), n // _STAGE
     roots = ring.ntt((order == 1).astype(np.int64)).tolist()  # the NTT of X
     coarse = [[pow(root, _STAGE * a, ring.Q) for a in range(rows)] for root in roots[:rows]]
     fine = [

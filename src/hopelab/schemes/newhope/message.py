@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hopelab.schemes.newhope.ring import Poly, Q, pack, unpack
+from hopelab.schemes.newhope.ring import Q, pack, unpack
+from hopelab.schemes.transform import Poly
 
 _HALF = Q // 2
 

@@ -9,8 +9,9 @@ from hopelab.schemes.kinds import Values
 from hopelab.schemes.model import Coefficients, Question, fixed_bytes
 from hopelab.schemes.newhope.family import NewHope
 from hopelab.schemes.newhope.message import decode, encode
-from hopelab.schemes.newhope.ring import Poly, Q, intt, ntt, pack, unpack
+from hopelab.schemes.newhope.ring import Q, intt, ntt, pack, unpack
 from hopelab.schemes.newhope.sampling import noise8, parse
+from hopelab.schemes.transform import Poly
 
 # Found by search: one chunk of its a keeps fewer than 64 of the first block's 84 words.
 _HUNGRY_SEED = (874_363).to_bytes(32, "little")

@@ -4,11 +4,14 @@ from hashlib import shake_128, shake_256
 
 import numpy as np
 
-from hopelab.schemes.newhope.ring import Poly, Q, unpack
+from hopelab.schemes.newhope.ring import Q
+from hopelab.schemes.transform import Poly
 
 # Row r turns left by r places, which puts the diagonals in the columns.
 _TO_DIAGONALS = np.array([4 * row + (column + row) % 4 for row in range(4) for column in range(4)])
 _TO_COLUMNS = np.argsort(_TO_DIAGONALS)
+_BYTE_WEIGHTS = np.array([byte.bit_count() for byte in range(256)], np.int8)
+WEIGHTS = np.add.outer(_BYTE_WEIGHTS, _BYTE_WEIGHTS).ravel()  # Hamming's, of each 16-bit word
 
 
 def chacha20(key: bytes, nonce: bytes, size: int, rounds: int = 20) -> bytes:
@@ -32,7 +35,7 @@ def parse(seed: bytes, count: int) -> Poly:
     """The first `count` 16-bit words of SHAKE-128(seed) that are below 5q."""
     size = 4 * count
     while True:
-        words = unpack(shake_128(seed).digest(size), 16)
+        words = np.frombuffer(shake_128(seed).digest(size), "<u2").astype(np.int64)
         kept: Poly = words[words < 5 * Q]
         if len(kept) >= count:
             return kept[:count]
@@ -40,8 +43,9 @@ def parse(seed: bytes, count: int) -> Poly:
 
 
 def binomial(stream: bytes, k: int) -> Poly:
-    weights = unpack(stream, 1).reshape(-1, 2, k).sum(axis=2)
-    difference: Poly = weights[:, 0] - weights[:, 1]
+    """Each entry is the weight of k bits less that of the next k, for k of 8 or 16."""
+    weights = WEIGHTS.take(np.frombuffer(stream, f"<u{k // 8}")).astype(np.int64)
+    difference: Poly = weights[0::2] - weights[1::2]
     return difference
 
 

@@ -9,8 +9,9 @@ from hopelab.schemes.model import Tap, Tapped
 from hopelab.schemes.newhope.audit import bias_complaint
 from hopelab.schemes.newhope.family import NewHope
 from hopelab.schemes.newhope.reconciliation import help_rec, rec
-from hopelab.schemes.newhope.ring import Poly, Q, intt, ntt, pack, unpack
+from hopelab.schemes.newhope.ring import Q, intt, ntt, pack, unpack
 from hopelab.schemes.newhope.sampling import chacha20, noise16, parse
+from hopelab.schemes.transform import Poly
 
 
 class Usenix(NewHope):

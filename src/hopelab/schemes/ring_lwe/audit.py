@@ -7,7 +7,8 @@ import numpy as np
 
 from hopelab.schemes.model import Seen
 from hopelab.schemes.ring_lwe.parameters import Parameters
-from hopelab.schemes.ring_lwe.ring import Poly, from_words, inverse_ntt
+from hopelab.schemes.ring_lwe.ring import from_words, inverse_ntt
+from hopelab.schemes.transform import Poly
 
 _Z_LIMIT = 8.0
 

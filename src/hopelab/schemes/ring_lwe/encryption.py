@@ -7,7 +7,6 @@ import numpy as np
 
 from hopelab.schemes.ring_lwe.parameters import Parameters
 from hopelab.schemes.ring_lwe.ring import (
-    Poly,
     bits,
     decode,
     encode,
@@ -18,6 +17,7 @@ from hopelab.schemes.ring_lwe.ring import (
 )
 from hopelab.schemes.ring_lwe.sampling import hash_x, noise, uniform
 from hopelab.schemes.ring_lwe.trivium import SEED_BYTES, Trivium
+from hopelab.schemes.transform import Poly
 
 KEYPAIR_COIN_BYTES = 32
 

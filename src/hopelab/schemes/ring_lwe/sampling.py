@@ -3,8 +3,9 @@
 from hashlib import shake_128
 
 from hopelab.schemes.ring_lwe.parameters import Parameters
-from hopelab.schemes.ring_lwe.ring import Poly, bits, from_words
+from hopelab.schemes.ring_lwe.ring import bits, from_words
 from hopelab.schemes.ring_lwe.trivium import Trivium
+from hopelab.schemes.transform import Poly
 
 
 def hash_x(domain: int, data: bytes, size: int) -> bytes:
