@@ -23,6 +23,14 @@ def check_model(model: str, noise: float) -> None:
         raise InputError(f"the noise must be 0 to {MOST_NOISE:,} bits, not {noise}")
 
 
+def fitted_adc(noise: float, highest_level: int, levels_per_bit: int = 1) -> Adc:
+    """The gain is as high as it can be, up to 16 codes a bit, without clipping."""
+    noise *= levels_per_bit
+    margin = _NOISE_REACH * noise
+    gain = min(16 / levels_per_bit, (2**ADC_BITS - 1) / (highest_level + 2 * margin))
+    return Adc(noise, gain, round(gain * margin), ADC_BITS)
+
+
 class VirtualScope:
     """Digitises what its `probe` has watched."""
 
@@ -31,13 +39,7 @@ class VirtualScope:
         traits = self.probe.model
         self.description = f"{model}, noise {noise:g}, {ADC_BITS} bits, leakage-{traits.version}"
         self.has_lanes = traits.latches != Latches.NONE
-        # The gain is as high as it can be, up to 16 codes a bit, without clipping.
-        noise *= traits.levels_per_bit
-        margin = _NOISE_REACH * noise
-        gain = min(
-            16 / traits.levels_per_bit, (2**ADC_BITS - 1) / (traits.highest_level + 2 * margin)
-        )
-        self._adc = Adc(noise, gain, round(gain * margin), ADC_BITS)
+        self._adc = fitted_adc(noise, traits.highest_level, traits.levels_per_bit)
 
     def codes(self, number: int, out: NDArray[np.int16] | None = None) -> NDArray[np.int16]:
         return self.probe.trace(self._adc, seed=self._noise_seed(number), out=out)

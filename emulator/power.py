@@ -40,6 +40,10 @@ class Adc:
         if not 1 <= self.bits <= 15:
             raise InputError(f"an ADC has 1 to 15 bits, not {self.bits}")
 
+    def digitise(self, levels: NDArray[np.int16], seed: int) -> None:
+        """Turns levels into codes, in place. The same seed gives the same noise."""
+        _native.digitise(levels, self.noise, self.gain, self.offset, self.bits, seed % 2**64)
+
 
 class PowerProbe:
     """Joins all the windows that it watches into one trace; see `Machine.observe`.
@@ -79,5 +83,6 @@ class PowerProbe:
     ) -> NDArray[np.int16]:
         """ADC codes, shape (samples,). The same seed gives the same noise."""
         codes = np.empty(len(self), np.int16) if out is None else out
-        self.native.digitise(codes, adc.noise, adc.gain, adc.offset, adc.bits, seed % 2**64)
+        self.native.copy_levels(codes)
+        adc.digitise(codes, seed)
         return codes

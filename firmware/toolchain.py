@@ -57,7 +57,7 @@ class Toolchain:
         """Such as "arm-none-eabi-gcc 12.2.1"."""
         program = self.program(platform)
         flag = "-dumpfullversion" if self.compiler == "gcc" else "-dumpversion"
-        return f"{program} {_ask(program, flag)}"
+        return f"{program} {ask(program, flag)}"
 
 
 MATRIX = tuple(Toolchain(c, o) for c in get_args(Compiler) for o in get_args(Optimisation))
@@ -112,7 +112,7 @@ def _find(program: str) -> str:
 
 
 @cache
-def _ask(program: str, flag: str) -> str:
+def ask(program: str, flag: str) -> str:
     return run_tool([program, flag], doing=f"{program} {flag}").strip()
 
 

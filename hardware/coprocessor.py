@@ -1,13 +1,25 @@
 """The coprocessor under Verilator, driven over APB by its C driver. Every cycle is simulated."""
 
 import ctypes
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from hopelab.errors import FirmwareError, InputError
-from hopelab.hardware.design import HARDWARE_DIR, TOP, Design
+import numpy as np
+from numpy.typing import NDArray
+
+from hopelab.errors import BenchError, FirmwareError, InputError
+from hopelab.firmware.cache import cached_texts
+from hopelab.hardware.design import DRIVER, HARDWARE_DIR, TOP, Design
+from hopelab.hardware.signals import Signals
 from hopelab.hardware.verilate import verilate
 
-_BESIDE = ("simulation/apb_master.cpp", "driver/rlwe_driver.c", "driver/rlwe_driver.h")
+_BESIDE = (
+    *(HARDWARE_DIR / "simulation" / name for name in ("apb_master.cpp", "toggles.h")),
+    *(DRIVER, DRIVER.with_suffix(".h")),
+)
+_MOST_CYCLES = 2**18  # the driver gives up on an operation after so many
 _REJECTED = 1
 _FAULTS = {2: "has no key for that", 3: "stays busy"}  # the rest of rlwe_status
 
@@ -25,24 +37,59 @@ class _Sizes(ctypes.Structure):
     )
 
 
-class Coprocessor:
-    """`seed` decides what its registers and RAM hold at power-up."""
+@dataclass
+class Activity:
+    """What a probe saw, once its `with` has ended."""
 
-    def __init__(self, design: Design, seed: int = 1) -> None:
-        beside = [HARDWARE_DIR / name for name in _BESIDE]
-        library = ctypes.CDLL(str(verilate(design.sources, TOP, design.settings, beside)))
+    toggles: NDArray[np.int16]  # shape (modules, cycles), in the order of Signals.modules
+    steps: NDArray[np.uint8]  # shape (cycles,); see Simulation.name_of_step
+
+
+class Simulation:
+    """A design, built. Any number of coprocessors may run on it, each in a thread of its own."""
+
+    def __init__(self, design: Design) -> None:
+        self.signals = Signals.of(design)
+        generated = cached_texts(self.signals.files())
+        rtl = [generated / "signals.vlt", *design.sources]
+        beside = [generated / "signals.inc", *_BESIDE]
+        self.library = library = ctypes.CDLL(str(verilate(rtl, TOP, design.settings, beside)))
         library.soc_create.restype = ctypes.c_void_p
-        library.soc_busy_cycles.restype = library.soc_bus_errors.restype = ctypes.c_uint64
+        for counter in (library.soc_busy_cycles, library.soc_bus_errors, library.soc_stop_probe):
+            counter.restype = ctypes.c_uint64
         library.rlwe_bus_read.restype = ctypes.c_uint16
         library.rlwe_get_sizes.restype = _Sizes
-        self._library, self._soc = library, ctypes.c_void_p(library.soc_create(seed))
-        self._sizes = library.rlwe_get_sizes(self._soc)
+
+    def name_of_step(self, code: int) -> str:
+        step, operation = divmod(code, 8)
+        return f"step {step}, {self.signals.operations[operation]}"
+
+
+class Coprocessor:
+    """`seed`, from 1 on, decides what its registers and RAM hold at power-up."""
+
+    def __init__(self, design: Design | Simulation, seed: int = 1) -> None:
+        self.simulation = Simulation(design) if isinstance(design, Design) else design
+        self._library = self.simulation.library
+        self._handle: ctypes.c_void_p | None = ctypes.c_void_p(self._library.soc_create(seed))
+        self._sizes = self._library.rlwe_get_sizes(self._soc)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._library.soc_destroy(self._soc)
+        self.close()
+
+    def close(self) -> None:
+        if self._handle:
+            self._library.soc_destroy(self._handle)
+        self._handle = None
+
+    @property
+    def _soc(self) -> ctypes.c_void_p:
+        if self._handle is None:
+            raise BenchError("the coprocessor has been closed")
+        return self._handle
 
     def load_public_key(self, pk: bytes) -> Finished:
         return self._call("rlwe_load_public_key", None, public_key=pk)
@@ -55,6 +102,22 @@ class Coprocessor:
 
     def decrypt(self, ct: bytes) -> Finished:
         return self._call("rlwe_decrypt", "message", ciphertext=ct)
+
+    @contextmanager
+    def probed(self, *, transfers: bool = False) -> Iterator[Activity]:
+        """Of the cycles from start to done, and with `transfers` of those on the bus too."""
+        shape = len(self.simulation.signals.modules), _MOST_CYCLES
+        seen = Activity(np.empty(shape, np.int16), np.empty(_MOST_CYCLES, np.uint8))
+        room = ctypes.c_size_t(_MOST_CYCLES)
+        start = self._library.soc_start_probe
+        start(self._soc, seen.toggles.ctypes, seen.steps.ctypes, room, transfers)
+        try:
+            yield seen
+        finally:
+            cycles = self._library.soc_stop_probe(self._soc)
+        if cycles > _MOST_CYCLES:
+            raise InputError(f"a probe holds {_MOST_CYCLES:,} cycles, not {cycles:,}")
+        seen.toggles, seen.steps = seen.toggles[:, :cycles], seen.steps[:cycles]
 
     def read(self, offset: int) -> int:
         """One transfer on the bus, past the driver."""

@@ -4,18 +4,19 @@ Both are of one netlist, with no wires, clock tree or clock gates: each enable c
 """
 
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from hopelab.errors import BenchError
 from hopelab.firmware.cache import cached, digest
-from hopelab.firmware.toolchain import fingerprint, run_tool
-from hopelab.hardware.design import TOP, Design
+from hopelab.firmware.toolchain import ask, fingerprint, run_tool
+from hopelab.hardware.design import RAM, TOP, Design
 
 # Oklahoma State University's cells for a 180 nm process.
 CELL_LIBRARY = Path("/usr/share/qflow/tech/osu018/osu018_stdcells.lib")
 _NAND2_AREA = 24
-_RAM = "rlwe_ram"
+_TOOLS = ("yosys", "sta")
 # What is left to a RAM macro and to the bus: allowances, not a data sheet's figures.
 INPUT_DELAY_NS, OUTPUT_DELAY_NS = 2, 1
 _PERIOD_NS = 100
@@ -58,15 +59,27 @@ class Netlist:
         return sum(self.gate_equivalents.values())
 
 
+def why_not() -> str | None:
+    """What keeps this computer from synthesising, if anything."""
+    if CELL_LIBRARY.is_file() and all(map(shutil.which, _TOOLS)):
+        return None
+    return (
+        "the coprocessor's area needs Yosys, OpenSTA and a cell library\n"
+        "  on Debian or Ubuntu: sudo apt install yosys opensta qflow-tech-osu018"
+    )
+
+
+def flow() -> str:
+    """Areas compare exactly only within one flow."""
+    return f"{' '.join(ask('yosys', '-V').split()[:2])} with {CELL_LIBRARY.stem}"
+
+
 def synthesise(design: Design) -> Netlist:
     """Any warning from Yosys is an error."""
-    if not CELL_LIBRARY.is_file():
-        raise BenchError(
-            "the coprocessor's area needs Yosys, OpenSTA and a cell library\n"
-            "  on Debian or Ubuntu: sudo apt install yosys opensta qflow-tech-osu018"
-        )
+    if reason := why_not():
+        raise BenchError(reason)
     settings = " ".join(f"-chparam {name} {value}" for name, value in design.settings.items())
-    names = {"top": TOP, "ram": _RAM, "cells": CELL_LIBRARY}
+    names = {"top": TOP, "ram": RAM, "cells": CELL_LIBRARY}
     delays = {"period": _PERIOD_NS, "input": INPUT_DELAY_NS, "output": OUTPUT_DELAY_NS}
     files = {path.name: path.read_text() for path in design.sources}
     files["synthesis.ys"] = _SYNTHESIS.format(sources=" ".join(files), settings=settings, **names)
@@ -79,7 +92,7 @@ def synthesise(design: Design) -> Netlist:
         timing = run_tool(["sta", "-exit", "timing.tcl"], cwd=folder, doing="timing analysis")
         (folder / "timing.txt").write_text(timing)
 
-    tools = [fingerprint(name) for name in ("yosys", "sta")]
+    tools = [fingerprint(name) for name in _TOOLS]
     folder = cached("synthesised", digest(tools, files), make)
     report, timing = ((folder / name).read_text() for name in ("area.txt", "timing.txt"))
     areas = re.findall(r"Chip area for module '.*?(rlwe_\w+).*': ([\d.]+)", report)

@@ -29,12 +29,15 @@ from hopelab.hil.boards.locks import Reservations
 from hopelab.hil.boards.serial_port import paths_with_serial
 from hopelab.hil.boards.virtual import VirtualBoard
 from hopelab.hil.boards.wired import WiredBoard
+from hopelab.hil.coprocessor_target import CoprocessorTarget
+from hopelab.hil.device import Device
 from hopelab.hil.spelling import suggest
 from hopelab.hil.target import Target
 from hopelab.hil.wire.frames import LONGEST_FRAME
 from hopelab.hil.wire.link import Clock, Patience
 from hopelab.hil.wire.session import CHUNK_BYTES, PERIOD_CYCLES
 from hopelab.schemes.kinds import Operation, Values
+from hopelab.schemes.ring_lwe import COPROCESSOR
 from hopelab.schemes.scheme import Scheme
 
 BENCH_FILE = Path("bench.toml")
@@ -71,6 +74,7 @@ class Bench:
             name: BoardSettings(model=name, on_demand=name not in DEFAULT_BOARDS, hal=hal)
             for name in VIRTUAL_BOARDS
         }
+        boards[COPROCESSOR] = BoardSettings(model=COPROCESSOR, on_demand=True)
         return cls(boards, None, sources or chosen_sources())
 
     def board(self, name: str) -> BoardSettings:
@@ -89,6 +93,9 @@ class Bench:
         core = core_in_name(scheme.folder) if scheme.folder else None
         own = [name for name, board in self.boards.items() if board.platform == core]
         return usual if set(own) & set(usual) else usual + own[:1]
+
+    def spare_coprocessors(self) -> list[str]:
+        return [name for name, b in self.boards.items() if b.is_coprocessor and b.on_demand]
 
     def joins_thorough_suite(self, board: str) -> bool:
         return self.path is not None or board not in EXTRA_BOARDS
@@ -123,6 +130,8 @@ class Bench:
         toolchain: Toolchain | None = None,
         trigger_at: str | None = None,
     ) -> Image:
+        if self.board(board).is_coprocessor:
+            raise InputError(f'board "{board}" is a coprocessor, and has no firmware')
         facts = self.board(board).facts
         return build_image(facts, scheme, impl, toolchain, self.sources, trigger_at)
 
@@ -133,8 +142,23 @@ class Bench:
         impl: str | None = None,
         toolchain: Toolchain | None = None,
         trigger_at: str | None = None,
-    ) -> Target:
+    ) -> Device:
         """Builds the image, flashes it, and checks that the board then runs it."""
+        if (settings := self.board(board)).is_coprocessor:
+            return CoprocessorTarget(
+                board, scheme, impl, Path(settings.rtl) if settings.rtl else None
+            )
+        return self.flash(board, scheme, impl, toolchain, trigger_at)
+
+    def flash(
+        self,
+        board: str,
+        scheme: Scheme,
+        impl: str | None = None,
+        toolchain: Toolchain | None = None,
+        trigger_at: str | None = None,
+    ) -> Target:
+        """As `open`, for a board with firmware."""
         target = self._start(board, self.build(board, scheme, impl, toolchain, trigger_at))
         target.bench_file = self.path
         return target

@@ -18,8 +18,9 @@ from hopelab.chips.peripherals import Clock
 from hopelab.chips.pins import ROM_PINS, board_pins
 from hopelab.errors import InputError
 from hopelab.hil.spelling import suggest
-from hopelab.hil.wiring import WIRING_CHOICES, Wiring
+from hopelab.hil.wiring import WIRING_CHOICES, Text, Wiring, beside_the_file
 from hopelab.schemes.kinds import Operation
+from hopelab.schemes.ring_lwe import COPROCESSOR
 from hopelab.schemes.scheme import Scheme
 
 Count = Annotated[int, Field(strict=True, gt=0, lt=1 << 32)]
@@ -27,7 +28,7 @@ Seconds = Annotated[float, Field(strict=True, gt=0, le=1e7)]
 PinName = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True)]
 
 CHOICES: dict[str, tuple[str, ...]] = {
-    "model": ("host", *BOARDS),
+    "model": ("host", *BOARDS, COPROCESSOR),
     "chip": tuple(CHIPS),
     "clock_source": get_args(ClockSource),
     "hal": get_args(Hal),
@@ -53,6 +54,8 @@ class BoardSettings(Wiring):
     baud: Count | None = None
     hal: Hal | None = None
     prefetch: bool | None = None
+
+    rtl: Text | None = None  # a coprocessor's folder, in place of hardware/rtl/
 
     # Used only when named, or when a scheme does not fit another board with its core.
     on_demand: bool = False
@@ -82,11 +85,22 @@ class BoardSettings(Wiring):
         name = str(value).strip().upper()
         return f"USART{name}" if name.isdigit() else name
 
+    @field_validator("rtl")
+    @classmethod
+    def _place_rtl(cls, folder: str | None, info: ValidationInfo) -> str | None:
+        return folder and str(beside_the_file(folder, info).absolute())
+
     @model_validator(mode="after")
     def _the_chip_can_do_it(self) -> Self:
+        if self.rtl and not self.is_coprocessor:
+            raise ValueError(f'rtl is for model = "{COPROCESSOR}"')
         if self.facts is None:
-            if keys := self.model_fields_set.intersection((*FACT_KEYS, *Wiring.model_fields)):
-                raise ValueError(f"the host has no {min(keys)}")
+            lacked = {*FACT_KEYS, *Wiring.model_fields}
+            lacked |= {"chunk_bytes", "cycle_limit"} if self.is_coprocessor else set()
+            if keys := self.model_fields_set & lacked:
+                raise ValueError(
+                    f"the {'host' if self.is_host else 'coprocessor'} has no {min(keys)}"
+                )
             return self
         try:
             board_pins(self.facts)
@@ -107,10 +121,18 @@ class BoardSettings(Wiring):
                 f'tx_pin = "{tx}" and rx_pin = "{rx}", or flasher = "openocd"'
             )
 
+    @property
+    def is_host(self) -> bool:
+        return self.model == "host"
+
+    @property
+    def is_coprocessor(self) -> bool:
+        return self.model == COPROCESSOR
+
     @cached_property
     def facts(self) -> BoardFacts | None:
-        """None for the host."""
-        if self.model == "host":
+        """None unless it is a microcontroller."""
+        if self.model not in BOARDS:
             return None
         model = BOARDS[self.model]
         changes = self.model_dump(include=set(FACT_KEYS), exclude_none=True)
@@ -124,7 +146,7 @@ class BoardSettings(Wiring):
 
     @property
     def platform(self) -> Platform:
-        return self.facts.chip.core.name if self.facts else "host"
+        return self.facts.chip.core.name if self.facts else self.model
 
     def impls(self, scheme: Scheme) -> tuple[str, ...]:
         """Those for its core, but for any that needs an RNG which its chip lacks."""

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from hopelab.errors import BenchError, FirmwareError, InputError
 from hopelab.hil.bench import Bench
+from hopelab.hil.device import Outcome
 from hopelab.hil.recognition import Recognition, recognise
-from hopelab.hil.target import Declined, Outcome, Target
+from hopelab.hil.target import Declined, Target
 from hopelab.results import records
 from hopelab.results.records import Mismatch, Recognised, Status
 from hopelab.schemes.kinds import Values
@@ -94,7 +95,7 @@ def open_judge(
             return Judge("library", found.standard, recognition=found)
         if not scheme.impls("host"):
             return Judge("agreement", None, recognition=found)
-        return Judge("host", Bench.default(sources).open("host", scheme), recognition=found)
+        return Judge("host", Bench.default(sources).flash("host", scheme), recognition=found)
 
     if reference.folder == scheme.folder:
         raise InputError(f"{scheme.name} cannot be its own reference")
@@ -108,7 +109,7 @@ def open_judge(
         return Judge("model", reference.model, reference.coin_bytes)
     board = "host" if reference.impls("host") else "m4"
     with _as_a_tool("reference"):
-        return Judge("reference", Bench.default(sources).open(board, reference))
+        return Judge("reference", Bench.default(sources).flash(board, reference))
 
 
 def unless_refused(run: Callable[[], Outcome]) -> dict[str, bytes] | None:

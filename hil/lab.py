@@ -17,10 +17,10 @@ from hopelab.firmware.image import Image
 from hopelab.firmware.toolchain import CompileError
 from hopelab.hil.bench import Bench
 from hopelab.hil.boards.wired import PermanentFailure
+from hopelab.hil.device import Device, Outcome
 from hopelab.hil.judge import Judge, open_judge
 from hopelab.hil.secrets.marks import Marks, marks_for, written_marks
-from hopelab.hil.target import Outcome, Target, conditions_of
-from hopelab.results.provenance import source_of
+from hopelab.hil.target import Target, conditions_of, subject_of_image
 from hopelab.results.records import Conditions, Problem, Result, Status, Subject
 from hopelab.results.requests import BaseRequest, Request, RunRequest
 from hopelab.schemes.scheme import Implementation, Scheme
@@ -76,7 +76,7 @@ class Lab:
         self.progress = progress
         self.require_measured = require_measured
         self.power_seconds: dict[str, float] = {}  # by board, against its time limit
-        self._open: dict[str, tuple[Endpoint, Target]] = {}
+        self._open: dict[str, tuple[Endpoint, Device]] = {}
         self.experience = Experience()
         self._judges: dict[Scheme, Judge] = {}
         self._marks: dict[Scheme, Marks] = {}
@@ -129,6 +129,12 @@ class Lab:
                 closing.callback(judge.close)
 
     def target(self, endpoint: Endpoint) -> Target:
+        """As `device`, for a check of firmware."""
+        found = self.device(endpoint)
+        assert isinstance(found, Target)
+        return found
+
+    def device(self, endpoint: Endpoint) -> Device:
         """The endpoint's board, flashed with its image. Valid until that board's next image."""
         held = self._open.get(endpoint.board)
         if held and held[0] == endpoint:
@@ -140,7 +146,7 @@ class Lab:
             self.experience.given_up.add(endpoint)
             raise
         self._open[endpoint.board] = endpoint, target
-        self.experience.subjects[endpoint] = subject_of(target)
+        self.experience.subjects[endpoint] = target.subject
         if self.require_measured and target.origin == "simulated":
             self.experience.given_up.add(endpoint.board)
             self._culprit = endpoint
@@ -151,8 +157,8 @@ class Lab:
         self, endpoint: Endpoint, operation: str, coins: bytes | None = None, **inputs: bytes
     ) -> Outcome:
         """Run one operation, again if the bench fails: with given coins, or with fresh ones."""
-        target = self.target(endpoint)
-        return self._insist(endpoint, lambda: target.run(operation, coins, **inputs))
+        device = self.device(endpoint)
+        return self._insist(endpoint, lambda: device.run(operation, coins, **inputs))
 
     def subject(self, endpoint: Endpoint) -> Subject:
         unknown = Conditions(origin=None, board=endpoint.board)
@@ -224,7 +230,7 @@ class Lab:
                 **stamp,
             )
 
-    def _reserve_and_open(self, endpoint: Endpoint) -> Target:
+    def _reserve_and_open(self, endpoint: Endpoint) -> Device:
         self._reserved.enter_context(self.bench.reserve(endpoint.board))
         return self.bench.open(
             endpoint.board, endpoint.scheme, endpoint.impl, trigger_at=endpoint.trigger_at
@@ -266,25 +272,9 @@ def in_case(case: str) -> Iterator[None]:
         raise
 
 
-def subject_of(target: Target) -> Subject:
-    return _subject(target.image, target.conditions)
-
-
 def emulated_subject(board: str, image: Image) -> Subject:
     """For a check that runs the board's image in the emulator, even if the board is real."""
-    return _subject(image, conditions_of(board, image, "simulated", TIMING_MODEL))
-
-
-def _subject(image: Image, conditions: Conditions) -> Subject:
-    scheme = image.scheme
-    return Subject(
-        scheme=scheme.name,
-        impl=image.impl,
-        conditions=conditions,
-        image_sha256=image.sha256,
-        linked=image.files,
-        source=source_of(scheme.folder) if scheme.folder else None,
-    )
+    return subject_of_image(image, conditions_of(board, image, "simulated", TIMING_MODEL))
 
 
 def _status_of(error: LabError) -> Status:

@@ -1,15 +1,16 @@
 """Turns what the user named into the endpoints that a check runs on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
-from hopelab.errors import FirmwareError, InputError
+from hopelab.errors import BenchError, FirmwareError, InputError
+from hopelab.hardware import verilate
 from hopelab.hil.bench import Bench
 from hopelab.hil.lab import Endpoint, Lab
 from hopelab.hil.plan import SUITES, Suite
 from hopelab.results.records import Problem
-from hopelab.results.requests import BuildRequest
+from hopelab.results.requests import BuildRequest, KatRequest, Request
 from hopelab.schemes.scheme import Scheme
 
 
@@ -32,14 +33,22 @@ def place(
 ) -> Placed:
     """With no `impls`, each board runs its default implementation, or the suite's `every_impl`."""
     placed = Placed()
-    for name in dict.fromkeys(boards or lab.bench.default_boards_for(scheme)):
+    names = boards or [
+        *lab.bench.default_boards_for(scheme),
+        *_coprocessors(lab, scheme, impls, suite, placed.left_out),
+    ]
+    for name in dict.fromkeys(names):
         board = lab.bench.board(name)
         offered = board.impls(scheme)
         usual = [i for i in offered if suite.takes(scheme, i, board.platform)]
         chosen = [i for i in offered if i in impls] if impls else usual[: None if every_impl else 1]
         for impl in chosen or offered[:1]:
             endpoint = Endpoint(name, scheme, impl)
-            found = endpoint if boards else _holder(lab, endpoint, placed.left_out)
+            found = (
+                endpoint
+                if boards or board.is_coprocessor
+                else _holder(lab, endpoint, placed.left_out)
+            )
             if found and found not in placed.endpoints:
                 (placed.endpoints if chosen else placed.peers).append(found)
     return placed
@@ -51,7 +60,8 @@ def require_impls(
     """Refuse a name that would select nothing, rather than pass without it."""
     for scheme, name in product(schemes, boards):
         scheme.choose_impl(bench.board(name).platform, None)  # raises if it cannot run there
-    platforms = {bench.board(name).platform for name in boards or bench.default_boards()}
+    usual = [*bench.default_boards(), *bench.spare_coprocessors()]
+    platforms = {bench.board(name).platform for name in boards or usual}
     offered = sorted({i for scheme in schemes for core in platforms for i in scheme.impls(core)})
     if not offered:
         runs_on = ", ".join(schemes[0].platforms)
@@ -63,6 +73,35 @@ def require_impls(
         )
 
 
+def _coprocessors(
+    lab: Lab, scheme: Scheme, impls: Sequence[str], suite: Suite, left_out: list[Problem]
+) -> Iterator[str]:
+    """One on demand joins if its implementation is named; or the suite, where Verilator is."""
+    for name in lab.bench.spare_coprocessors():
+        offered = lab.bench.board(name).impls(scheme)
+        if set(offered) & set(impls):
+            yield name
+        elif offered and suite.coprocessors and not impls:
+            endpoint = Endpoint(name, scheme, offered[0])
+            try:
+                verilate.version()
+            except BenchError as error:
+                repeat = lab.request(KatRequest, [endpoint], seed=None)
+                left_out.append(_left_out(lab, endpoint, str(error), repeat))
+            else:
+                yield name
+
+
+def _left_out(lab: Lab, endpoint: Endpoint, reason: str, repeat: Request) -> Problem:
+    return Problem(
+        subject=lab.subject(endpoint),
+        stage="build",
+        status="not-measured",
+        message=reason,
+        reproduce=repeat.command_line(),
+    )
+
+
 def _holder(lab: Lab, endpoint: Endpoint, left_out: list[Problem]) -> Endpoint | None:
     """The endpoint itself, or its image on the smallest spare board if its own is too small."""
     try:
@@ -70,13 +109,7 @@ def _holder(lab: Lab, endpoint: Endpoint, left_out: list[Problem]) -> Endpoint |
     except FirmwareError:
         return endpoint  # it does not compile, and its first check will say so
     if reason:
-        left_out.append(
-            Problem(
-                subject=lab.subject(endpoint),
-                stage="build",
-                status="not-measured",
-                message=reason + (f"\n  it runs on {board} instead" if board else ""),
-                reproduce=lab.request(BuildRequest, [endpoint], seed=None).command_line(),
-            )
-        )
+        reason += f"\n  it runs on {board} instead" if board else ""
+        repeat = lab.request(BuildRequest, [endpoint], seed=None)
+        left_out.append(_left_out(lab, endpoint, reason, repeat))
     return Endpoint(board, endpoint.scheme, endpoint.impl) if board else None

@@ -17,6 +17,7 @@ class Suite:
     rounds: int  # for each pair of boards
     traces: int  # for each image, unless the bench file says otherwise
     thorough: bool  # every spare board and the whole compiler matrix, too
+    coprocessors: bool = False  # those on demand join too
     # Implementations on demand that it runs all the same, by scheme, name and core.
     also: tuple[tuple[str, str, str], ...] = ()
 
@@ -29,7 +30,7 @@ SUITES = {
     "quick": Suite(
         ("newhope",), rounds=3, traces=400, thorough=False, also=(("newhope", "masked", "m4"),)
     ),
-    "nightly": Suite(tuple(BUILT_IN), rounds=50, traces=5_000, thorough=True),
+    "nightly": Suite(tuple(BUILT_IN), rounds=50, traces=5_000, thorough=True, coprocessors=True),
 }
 
 
@@ -58,10 +59,12 @@ class Plan:
         """Unless it is named, a scheme that a relative stands in for gets the quick checks."""
         if scheme.is_representative or self.schemes or not self.suite.thorough:
             return self
-        return replace(self, suite=SUITES["quick"], every_impl=False)
+        quick = replace(SUITES["quick"], coprocessors=self.suite.coprocessors)
+        return replace(self, suite=quick, every_impl=False)
 
     def wants(self, check: str) -> bool:
         return not self.checks or check in self.checks
 
-    def operations_of(self, scheme: Scheme) -> list[Operation]:
-        return [op for op in scheme.operations if not self.operations or op in self.operations]
+    def operations_of(self, scheme: Scheme, impl: str) -> list[Operation]:
+        offered = scheme.operations_in(impl)
+        return [op for op in offered if not self.operations or op in self.operations]

@@ -80,7 +80,7 @@ def _exchange(scheme: Scheme, sources: Path) -> tuple[Values, bool]:
     with suppress(FirmwareError):
         if not (board := bench.holder(boards[0], scheme)[0]):
             return seen, False
-        with bench.open(board, scheme) as target:
+        with bench.flash(board, scheme) as target:
             seen |= target.run("keypair", _COINS).outputs
             if "ct" in scheme.sizes:
                 seen |= target.run("encaps", _COINS, pk=seen["pk"]).outputs

@@ -7,6 +7,8 @@ from itertools import groupby
 from hopelab.errors import BenchError, InputError
 from hopelab.hil.checks.benchmark import check_benchmark
 from hopelab.hil.checks.constant_time.check import check_constant_time
+from hopelab.hil.checks.coprocessor import benchmark as coprocessor_benchmark
+from hopelab.hil.checks.coprocessor import timing as coprocessor_timing
 from hopelab.hil.checks.interop import check_interop
 from hopelab.hil.checks.kat.check import check_known_answers
 from hopelab.hil.checks.memory.check import check_memory
@@ -36,6 +38,11 @@ CHECKS: dict[str, Callable[[Lab, Endpoint, Plan], Iterator[Result]]] = {
     "ct": check_constant_time,
     "timing": check_timing,
     "tvla": check_power,
+}
+# A coprocessor has no instructions to track, no buffers to overrun and no randomness of its own.
+_OF_A_COPROCESSOR = {name: CHECKS[name] for name in ("kat", "tamper", "tvla")} | {
+    "benchmark": coprocessor_benchmark.check_benchmark,
+    "timing": coprocessor_timing.check_timing,
 }
 # The checks between two images, for each kind of scheme.
 PAIR_CHECKS: dict[Kind, tuple[str, Callable[[Lab, list[Endpoint], int], Iterator[Result]]]] = {
@@ -69,7 +76,7 @@ def validate(lab: Lab, plan: Plan) -> None:
     boards = plan.boards or lab.bench.default_boards()
     if not boards:
         raise InputError(f"every board in {lab.bench.path} is on_demand; name one with --board")
-    if lab.require_measured and not any(lab.bench.board(name).facts for name in boards):
+    if lab.require_measured and all(lab.bench.board(name).is_host for name in boards):
         raise BenchError("--require measured is set, but the host is the only board")
     require_impls(lab.bench, schemes, plan.boards, plan.impls)
     check_marks(schemes, lab.bench, lab.marks_file)
@@ -101,7 +108,7 @@ def _tasks(lab: Lab, scheme: Scheme, plan: Plan) -> Iterator[Task]:
 
 
 def _image_tasks(lab: Lab, endpoint: Endpoint, plan: Plan, names: Sequence[str]) -> Iterator[Task]:
-    on_host = lab.bench.board(endpoint.board).facts is None
+    on_host = lab.bench.board(endpoint.board).is_host
     wanted = filter(plan.wants, names)
     for by_the_clock, some in groupby(wanted, lambda name: on_host and name in _BY_THE_CLOCK):
         checks = partial(_check_image, endpoint=endpoint, plan=plan, names=list(some))
@@ -115,8 +122,9 @@ def _place(lab: Lab, scheme: Scheme, plan: Plan, boards: Sequence[str]) -> Place
 def _check_image(
     lab: Lab, endpoint: Endpoint, plan: Plan, names: Sequence[str]
 ) -> Iterator[Result]:
-    for name in names:
-        yield from CHECKS[name](lab, endpoint, plan)
+    checks = _OF_A_COPROCESSOR if lab.bench.board(endpoint.board).is_coprocessor else CHECKS
+    for name in filter(checks.__contains__, names):
+        yield from checks[name](lab, endpoint, plan)
 
 
 def _spare_endpoints(

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
 
 from hopelab.capture.chipwhisperer.scope import ChipWhisperer
 from hopelab.chips import VIRTUAL_UNIQUE_ID
@@ -16,6 +15,7 @@ from hopelab.firmware.image import Image
 from hopelab.hil.boards import Board
 from hopelab.hil.boards.virtual import VirtualBoard
 from hopelab.hil.boards.wired import WiredBoard
+from hopelab.hil.device import Device, Outcome
 from hopelab.hil.target_failures import explain_failure
 from hopelab.hil.target_printing import PrintLog
 from hopelab.hil.wire.link import Clock, Link, Patience, ReplyStatus
@@ -29,7 +29,8 @@ from hopelab.hil.wire.session import (
     Session,
     periods_in,
 )
-from hopelab.results.records import Conditions, Origin
+from hopelab.results.provenance import source_of
+from hopelab.results.records import Conditions, Origin, Subject
 from hopelab.schemes.kinds import PROTOTYPES, WRONG_LENGTH, Prototype, Slot
 from hopelab.schemes.scheme import CONTROL_BYTES
 
@@ -40,17 +41,6 @@ BLANK_IDS = (bytes(12), b"\xff" * 12)
 
 class Declined(FirmwareError):
     """An operation returned non-zero, which is right only if its inputs were not valid."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    outputs: dict[str, bytes] = field(repr=False)
-    cycles: int  # nanoseconds, on the host
-    stack_bytes: int | None  # None on the host
-    returned: int = 0  # by the scheme; non-zero from verify is a rejection, with no outputs
-    draws: tuple[int, ...] = ()  # the size of each of the first eight calls of randombytes
-    draw_count: int = 0
-    heap_bytes: int | None = None  # its peak; None unless a folder uses the heap of a board
 
 
 @dataclass(frozen=True)
@@ -77,7 +67,19 @@ def conditions_of(board: str, image: Image, origin: Origin, timing_model: str | 
     )
 
 
-class Target:
+def subject_of_image(image: Image, conditions: Conditions) -> Subject:
+    scheme = image.scheme
+    return Subject(
+        scheme=scheme.name,
+        impl=image.impl,
+        conditions=conditions,
+        image_sha256=image.sha256,
+        linked=image.files,
+        source=source_of(scheme.folder) if scheme.folder else None,
+    )
+
+
+class Target(Device):
     """After any failure the next call resets the board, which loses a kept secret key."""
 
     def __init__(
@@ -90,11 +92,9 @@ class Target:
         chunk_bytes: int = CHUNK_BYTES,
         clock: Clock = time.monotonic,
     ) -> None:
-        self.name = name
+        super().__init__(name, image.scheme, image.impl)
         self.board = board
         self.image = image
-        self.scheme = image.scheme
-        self.impl = image.impl
         self.bench_file: Path | None = None  # of the bench that opened it
         self.session = Session(Link(board, name, patience, clock), chunk_bytes)
         self.cycle_limit = periods_in(cycle_limit) * PERIOD_CYCLES
@@ -111,12 +111,6 @@ class Target:
             board.close()
             raise
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     @property
     def origin(self) -> Origin:
         if self.image.facts is None:
@@ -129,6 +123,10 @@ class Target:
     def conditions(self) -> Conditions:
         timing_model = self._timing_model if self.origin == "simulated" else None
         return conditions_of(self.name, self.image, self.origin, timing_model)
+
+    @property
+    def subject(self) -> Subject:
+        return subject_of_image(self.image, self.conditions)
 
     @property
     def _timing_model(self) -> str:
@@ -160,21 +158,17 @@ class Target:
         return self.finish()
 
     def load(self, operation: str, coins: bytes | None = None, **inputs: bytes | None) -> None:
-        if operation not in self.scheme.operations:
-            known = ", ".join(self.scheme.operations)
-            raise InputError(f'{self.scheme.name} has no operation "{operation}"; it has {known}')
-        layout = PROTOTYPES[operation]
+        layout = self.prototype(operation)
         given = {name: value for name, value in inputs.items() if value is not None}
         if "sk" in layout.inputs and self._kept_sk is not None:
             given.setdefault("sk", self._kept_sk)
-        self._check_inputs(operation, layout, given)
+        self._check_inputs(operation, given)
         slots = {
             slot: self._stored(operation, name, bytes(given[name]))
             for name, slot in layout.inputs.items()
         }
-        if coins or (coins is not None and operation in self.scheme.coin_bytes):
-            self._check_coins(operation, coins)
-            slots[Slot.COINS] = bytes(coins)
+        if coins := self._checked_coins(operation, coins):
+            slots[Slot.COINS] = coins
         self._load(_Loaded(operation, layout, slots))
 
     def load_control(self, name: str, data: bytes) -> None:
@@ -211,7 +205,7 @@ class Target:
             self._take_refreshed(loaded, result)
         self._held |= {slot: outputs[name] for name, slot in wanted.items()}
         self._kept_sk = outputs.get("sk", self._kept_sk)
-        outputs = self.image.implementation.joined(loaded.label, outputs)
+        outputs = self.implementation.joined(loaded.label, outputs)
         stack_bytes = result.stack_bytes if self.image.facts else None
         draws = result.draws, result.draw_count
         return Outcome(outputs, result.cycles, stack_bytes, result.returned, *draws, heap_bytes)
@@ -278,7 +272,7 @@ class Target:
 
     def _take_refreshed(self, loaded: _Loaded, result: RunResult) -> None:
         """The board lets these inputs change, so they are judged here."""
-        implementation = self.image.implementation
+        implementation = self.implementation
         for name, slot in loaded.layout.inputs.items():
             if (loaded.label, name) not in implementation.refreshes:
                 continue
@@ -290,7 +284,7 @@ class Target:
                 self._kept_sk = after
 
     def _stored(self, operation: str, name: str, data: bytes) -> bytes:
-        shares = self.image.implementation.shares.get((operation, name))
+        shares = self.implementation.shares.get((operation, name))
         is_plain = len(data) == self.scheme.sizes[name]
         return shares.split(data, secrets.token_bytes) if shares and is_plain else data
 
@@ -328,32 +322,8 @@ class Target:
             raise RuntimeError("load an operation first")
         return self._loaded
 
-    def _check_inputs(self, operation: str, layout: Prototype, given: dict[str, bytes]) -> None:
-        what = f"{operation} of {self.scheme.name}"
-        if unwanted := given.keys() - layout.inputs.keys():
-            raise InputError(f"{what} takes no {min(unwanted)}")
-        for name in layout.inputs:
-            size, may_be_shorter = self.scheme.sizes[name], name in self.scheme.kind.any_length
-            expected = f"{'at most ' if may_be_shorter else ''}{size:,} bytes"
-            if name not in given:
-                raise InputError(f"{what} needs {name}, of {expected}")
-            length = len(given[name])
-            if length == self.image.stored_sizes(operation)[name]:
-                continue
-            if length > size or (length < size and not may_be_shorter):
-                raise InputError(f"{what} needs {name} of {expected}, not {length:,}")
-
-    def _check_coins(self, operation: str, coins: bytes) -> None:
-        what = f"{operation} of {self.scheme.name}"
-        size = self.scheme.coin_bytes.get(operation, 0)
-        if most := self.scheme.most_coins:
-            if not 1 <= len(coins) <= most:
-                raise InputError(f"{what} takes 1 to {most} bytes of coins, not {len(coins):,}")
-        elif len(coins) not in (size, self.image.drawn_bytes(operation)):
-            raise InputError(f"{what} takes {size or 'no'} bytes of coins, not {len(coins):,}")
-
     def _check_may_decline(self, operation: str, returned: int) -> None:
-        if self.image.implementation.chip_noise:
+        if self.implementation.chip_noise:
             raise BenchError(f'board "{self.name}" made no key: its RNG failed a health check')
         if operation == "encrypt" and returned in WRONG_LENGTH:
             sizes, length = self.scheme.sizes, WRONG_LENGTH.index(returned)

@@ -76,7 +76,7 @@ class Wiring(BaseModel):
             return SCOPE_PORT
         if port and port.lower().startswith("spy://"):
             raise ValueError("spy:// would log secret keys, as they cross the wire")
-        return port if port is None or "://" in port else str(_beside_the_file(port, info))
+        return port if port is None or "://" in port else str(beside_the_file(port, info))
 
     @field_validator("openocd_scripts", mode="before")
     @classmethod
@@ -87,7 +87,7 @@ class Wiring(BaseModel):
     @classmethod
     def _place_scripts(cls, scripts: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
         """A name that is no file beside the bench file is one of OpenOCD's own."""
-        paths = {name: _beside_the_file(name, info) for name in scripts}
+        paths = {name: beside_the_file(name, info) for name in scripts}
         return tuple(_tcl_text(str(p)) if p.is_file() else name for name, p in paths.items())
 
     @model_validator(mode="after")
@@ -146,5 +146,5 @@ def line_state(line: Line, high: bool) -> tuple[str, bool]:
     return line[-3:], high == line.startswith("inverted")
 
 
-def _beside_the_file(name: str, info: ValidationInfo) -> Path:
+def beside_the_file(name: str, info: ValidationInfo) -> Path:
     return Path(info.context or ".", os.path.expanduser(name)).absolute()  # noqa: PTH111

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from hopelab.results.records import GOOD, Cause, Origin, Selection
+from hopelab.results.records import GOOD, Area, Cause, Origin, Selection
 from hopelab.results.records.changes import Effect
 from hopelab.results.snapshot import Cost, Entry
 
@@ -40,6 +40,7 @@ def differences(
         for note in _moved(f"{kernel} kernel cycles", cycles, new.kernels.get(kernel)):
             yield replace(note, origin="simulated")  # kernels are timed in the emulator
     yield from _moved("code bytes", old.code_bytes, new.code_bytes)
+    yield from _area_changes(old.area, new.area)
     yield from _finding_changes(old, new)
     yield from _leak_changes(old, new)
 
@@ -64,14 +65,18 @@ def _cost_changes(
     if not any(note.effect == "regression" for note in notes):
         worst = _moved(f"{operation} worst-case cycles", before.max, after.max, allowed)
         notes += [note for note in worst if note.effect == "regression"]
-    for note in notes:
-        causes = _causes(before, after, rise=note.effect == "regression")
-        named = ", ".join(
-            f"{c.function} {_figure(c.after - c.before, '+')}" for c in causes[:_CAUSES_NAMED]
-        )
-        summary = f"{note.summary}{caveat}: {named}" if causes else note.summary
-        yield replace(note, summary=summary, causes=causes)
+    yield from (_with_causes(note, before.profile, after.profile, caveat) for note in notes)
     yield from _moved(f"{operation} stack bytes", before.stack_bytes, after.stack_bytes)
+
+
+def _area_changes(before: Area | None, after: Area | None) -> Iterator[Note]:
+    if before and after and before.flow == after.flow:
+        for note in _moved("gate equivalents", before.gate_equivalents, after.gate_equivalents):
+            yield _with_causes(note, before.modules, after.modules)
+        yield from _moved("ns of the longest path", before.longest_path_ns, after.longest_path_ns)
+    elif before or after:
+        then, now = (f"from {each.flow}" if each else "not recorded" for each in (before, after))
+        yield Note("not-compared", "gate equivalents", f"the area was {then}, and is now {now}")
 
 
 def _moved(
@@ -91,18 +96,22 @@ def _moved(
         )
 
 
-def _causes(before: Cost, after: Cost, *, rise: bool) -> tuple[Cause, ...]:
-    """The functions that moved the same way as the whole, largest move first."""
-    if not (before.profile and after.profile):
-        return ()
-    sign = 1 if rise else -1
+def _with_causes(
+    note: Note, before: Mapping[str, float], after: Mapping[str, float], caveat: str = ""
+) -> Note:
+    """Names the parts that moved the same way as the whole, largest move first."""
+    sign = 1 if note.effect == "regression" else -1
     moves = [
-        Cause(function=name, before=before.profile.get(name, 0), after=after.profile.get(name, 0))
-        for name in before.profile | after.profile
-        if sign * (after.profile.get(name, 0) - before.profile.get(name, 0)) > 0
+        Cause(function=name, before=before.get(name, 0), after=after.get(name, 0))
+        for name in {**before, **after}
+        if sign * (after.get(name, 0) - before.get(name, 0)) > 0
     ]
+    if not (before and after and moves):
+        return note
     moves.sort(key=lambda cause: -abs(cause.after - cause.before))
-    return tuple(moves[:_MOST_CAUSES])
+    named = (f"{c.function} {_figure(c.after - c.before, '+')}" for c in moves[:_CAUSES_NAMED])
+    summary = f"{note.summary}{caveat}: {', '.join(named)}"
+    return replace(note, summary=summary, causes=tuple(moves[:_MOST_CAUSES]))
 
 
 def _finding_changes(old: Entry, new: Entry) -> Iterator[Note]:

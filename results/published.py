@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 
-from hopelab.results.records import Benchmark, Conditions, Record
+from hopelab.results.records import Benchmark, Conditions, Origin, Record
 from hopelab.schemes import BUILT_IN
+from hopelab.schemes.ring_lwe import COPROCESSOR
 from hopelab.schemes.scheme import Implementation
 
 PAPER = "Alkim, Jakubeit and Schwabe, NewHope on ARM Cortex-M"
 NIST_RECORDS = "the best of pqm4's last NewHope figures and NewHope-Compact-M4's"
+THESIS = "Schrammel, Low-Resource ASIC Implementation of a Lattice-Based Encryption Scheme"
 
-CODE = "code"
+CODE, AREA = "code", "area"
 LABELS = {
     "keypair": "keypair",
     "encaps": "encaps",
@@ -29,9 +31,10 @@ _OPERATIONS = ("keypair", "encaps", "decaps")
 class Publication:
     source: str
     core: str
-    wait_states: int
-    figures: dict[str, int]  # cycles; bytes for CODE and "<operation>_stack"
+    wait_states: int | None  # None for a coprocessor
+    figures: dict[str, int]  # cycles; GE for AREA; bytes for CODE and "<operation>_stack"
     board: str  # the built-in board that has these conditions
+    origin: Origin = "measured"
 
     def same_conditions(self, conditions: Conditions) -> bool:
         """The clock matters to a cycle count only through the wait states."""
@@ -47,11 +50,12 @@ class Yardstick:
 class Row(Record):
     name: str
     label: str
-    unit: str  # "cycles" or "bytes"
+    unit: str  # "cycles", "bytes" or "GE"
     ours: float | None
     published: int
     ratio: float | None  # published / ours: above 1, ours is faster or smaller
     source: str
+    origin: Origin  # of the published figure
     note: str = ""
 
 
@@ -64,6 +68,11 @@ def _nist(*figures: int) -> Publication:
     return Publication(NIST_RECORDS, "m4", 0, dict(zip(names, figures, strict=True)), "m4")
 
 
+def _thesis(*figures: int) -> Publication:
+    named = dict(zip(("encrypt", "decrypt", AREA), figures, strict=True))
+    return Publication(THESIS, COPROCESSOR, None, named, COPROCESSOR, "simulated")
+
+
 # In the order of LABELS. Each is the best over the paper's versions: the last one has 1,170,892
 # and 1,760,837 for the M0's keypair and encaps.
 # fmt: off
@@ -73,7 +82,20 @@ _NEWHOPE_M4 = _paper("m4", 3, "m4-paper", 781_518, 1_140_594, 174_798,
                      263_089, 86_769, 97_340, 111_794, 43_112, 31_892, 22_828)
 _NEWHOPE_M4_RNG = _paper("m4", 3, "m4-paper", 659_726, 982_384, 174_798,
                          263_089, 86_769, 97_340, 53_281, 43_112, 31_892, 18_544)
+
+# For P1 to P7: the cycles to encrypt and to decrypt, and the area of the core without its RAM.
+_THESIS = {
+    "cpa": ((32_908, 71_003, 66_404, 143_335, 137_197, 66_404, 140_266),
+            (12_168, 26_113, 26_113, 55_842, 55_842, 26_113, 55_842),
+            (8_507, 8_984, 9_157, 9_402, 8_863, 8_791, 8_877)),
+    "cca": ((64_205, 102_630, 98_028, 191_120, 184_980, 98_028, 188_050),
+            (77_402, 130_796, 126_194, 251_063, 244_923, 126_194, 247_993),
+            (12_719, 13_249, 13_471, 13_934, 13_139, 13_047, 13_120)),
+}
 # fmt: on
+_OTHER_FLOW = (
+    "the thesis used Cadence's tools and a 65 nm process, so the areas compare only roughly"
+)
 
 _PUBLICATIONS = {
     ("newhope", "m0"): _NEWHOPE_M0,
@@ -82,6 +104,10 @@ _PUBLICATIONS = {
     ("newhope1024cpa", "m4"): _nist(978_185, 1_282_189, 129_651, 2_844, 4_940, 2_176),
     ("newhope512cca", "m4"): _nist(559_339, 862_410, 816_595, 1_828, 2_996, 2_996),
     ("newhope512cpa", "m4"): _nist(488_269, 648_005, 71_434, 1_820, 2_892, 1_152),
+} | {
+    (f"rlwe-p{number}-{security}", COPROCESSOR): _thesis(*figures)
+    for security, rows in _THESIS.items()
+    for number, figures in enumerate(zip(*rows, strict=True), start=1)
 }
 _WITH_CHIP_NOISE = {("newhope", "m4"): _NEWHOPE_M4_RNG}
 
@@ -109,10 +135,11 @@ def beside(benchmark: Benchmark) -> list[Row]:
     if found is None:
         return []
     ours: dict[str, float | None] = {CODE: benchmark.code_bytes}
+    ours[AREA] = benchmark.area.gate_equivalents if benchmark.area else None
     ours |= {kernel.kernel: kernel.cycles for kernel in benchmark.kernels}
     for cost in benchmark.operations:
         ours |= {cost.operation: cost.cycles.mean, f"{cost.operation}_stack": cost.stack_bytes}
-    notes = {kernel.kernel: kernel.note for kernel in benchmark.kernels}
+    notes = {kernel.kernel: kernel.note for kernel in benchmark.kernels} | {AREA: _OTHER_FLOW}
     rows = []
     for name, figure in found.figures.items():
         in_bytes = name == CODE or name.endswith("_stack")
@@ -123,11 +150,12 @@ def beside(benchmark: Benchmark) -> list[Row]:
             Row(
                 name=name,
                 label=LABELS.get(name, name.replace("_", " ")),
-                unit="bytes" if in_bytes else "cycles",
+                unit="GE" if name == AREA else "bytes" if in_bytes else "cycles",
                 ours=value,
                 published=figure,
                 ratio=figure / value if value and comparable else None,
                 source=found.source,
+                origin=found.origin,
                 note=notes.get(name, "") if comparable else why_not,
             )
         )

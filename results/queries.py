@@ -26,12 +26,17 @@ from hopelab.results.storage.schema import costs, failures, results, runs
 from hopelab.results.store import Store
 
 Item = TypeVar("Item")
-Metric = Literal["cycles", "stack", "code"]
+Metric = Literal["cycles", "stack", "code", "area"]
 
 _NEWEST_FIRST = (runs.c.started.desc(), runs.c.number.desc())
 _RECENT_RUNS = 60
 _STAGES_OF_ALL = ("build", "flash")  # every check of an image needs them
-_METRICS = {"cycles": costs.c.cycles_mean, "stack": costs.c.stack_bytes, "code": costs.c.code_bytes}
+_METRICS = {
+    "cycles": costs.c.cycles_mean,
+    "stack": costs.c.stack_bytes,
+    "code": costs.c.code_bytes,
+    "area": costs.c.area_ge,
+}
 
 
 class Page(BaseModel, Generic[Item]):

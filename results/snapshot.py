@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from hopelab.results.records import (
+    Area,
     Benchmark,
     Conditions,
     Operation,
@@ -52,6 +53,7 @@ class Entry(Record):
     costs: dict[Operation, Cost] = Field(default_factory=dict)
     kernels: dict[Name, Amount] = Field(default_factory=dict)
     code_bytes: Count | None = None
+    area: Area | None = None
     # "branch in f": where. The line is not in the key, for lines move.
     findings: dict[Text, Text] = Field(default_factory=dict)
     seed: int | None = None  # of a power campaign
@@ -151,6 +153,7 @@ def _particulars(result: Result) -> dict[str, object]:
             },
             "kernels": {row.kernel: row.cycles for row in result.kernels},
             "code_bytes": result.code_bytes,
+            "area": result.area,
         }
     if isinstance(result, Tvla):
         return {

@@ -32,23 +32,24 @@ module rlwe_trivium (
   assign loads_iv = loads && cycle > LAST_KEY_CYCLE;
   assign loads_key = loads && !loads_iv && cycle != 0;
 
-  // The cells have the specification's numbers.
+  // The cells have the specification's numbers. Of sixteen rounds at once, the first is in bit 15.
   logic [288:1] s;
-  logic [15:0] t1, t2, t3, into_first, into_second, into_third;
+  logic [15:0] t1, t2, t3, seed_bits, into_first, into_second, into_third;
 
-  for (genvar i = 0; i < 16; i++) begin : rounds
-    assign t1[i] = s[66-i] ^ s[93-i];
-    assign t2[i] = s[162-i] ^ s[177-i];
-    assign t3[i] = s[243-i] ^ s[288-i];
-    assign into_first[15-i] = loads ? loads_key && seed_word[i]
-                                    : t3[i] ^ (s[286-i] & s[287-i]) ^ s[69-i];
-    assign into_second[15-i] = loads ? loads_iv && seed_word[i]
-                                     : t1[i] ^ (s[91-i] & s[92-i]) ^ s[171-i];
-    assign into_third[15-i] = loads ? cycle == ONES_CYCLE && i >= 1 && i <= 3
-                                    : t2[i] ^ (s[175-i] & s[176-i]) ^ s[264-i];
+  assign t1 = s[66-:16] ^ s[93-:16];
+  assign t2 = s[162-:16] ^ s[177-:16];
+  assign t3 = s[243-:16] ^ s[288-:16];
+  assign into_first = loads ? (loads_key ? seed_bits : '0)
+                            : t3 ^ (s[286-:16] & s[287-:16]) ^ s[69-:16];
+  assign into_second = loads ? (loads_iv ? seed_bits : '0)
+                             : t1 ^ (s[91-:16] & s[92-:16]) ^ s[171-:16];
+  assign into_third = loads ? (cycle == ONES_CYCLE ? 16'h7000 : '0)
+                            : t2 ^ (s[175-:16] & s[176-:16]) ^ s[264-:16];
+
+  for (genvar i = 0; i < 16; i++) begin : reversal
+    assign seed_bits[15-i] = seed_word[i];
+    assign word[i] = t1[15-i] ^ t2[15-i] ^ t3[15-i];
   end
-
-  assign word = t1 ^ t2 ^ t3;
 
   always_ff @(posedge clk) begin
     if (seeds || steps) begin

@@ -1,7 +1,10 @@
 // Stands in for a SoC: it clocks the Verilated coprocessor, and is the bus that the driver needs.
 #include <cstdint>
+#include <mutex>
+#include <optional>
 
 #include "Vtop.h"
+#include "toggles.h"
 #include "verilated.h"
 
 namespace
@@ -11,12 +14,19 @@ struct Soc {
     VerilatedContext context;
     std::unique_ptr<Vtop> top;
     std::uint64_t busy_cycles = 0, bus_errors = 0;
+    std::optional<ToggleProbe> probe;
+    bool probes_transfers = false; // or only the cycles from start to done
 
     void tick()
     {
+        const bool is_probed = probe && (top->busy || probes_transfers);
+        if (is_probed)
+            probe->before_edge();
         busy_cycles += top->busy;
         top->pclk = 1;
         top->eval();
+        if (is_probed)
+            probe->after_edge();
         top->pclk = 0;
         top->eval();
     }
@@ -49,6 +59,8 @@ void soc_reset(Soc *soc)
 // The registers and the RAM power up at random, as silicon's do.
 Soc *soc_create(int seed)
 {
+    static std::mutex seeding; // a new seed restarts Verilator's generator in every thread
+    const std::lock_guard alone(seeding);
     Soc *soc = new Soc;
     soc->context.threads(1);
     soc->context.randReset(2);
@@ -71,6 +83,21 @@ void soc_idle(Soc *soc, std::uint64_t cycles)
 {
     while (cycles--)
         soc->tick();
+}
+
+void soc_start_probe(Soc *soc, std::int16_t *toggles, std::uint8_t *steps, std::size_t room,
+                     bool transfers)
+{
+    soc->probe.emplace(*soc->top->rootp, toggles, steps, room);
+    soc->probes_transfers = transfers;
+}
+
+// Returns the cycles that it saw.
+std::uint64_t soc_stop_probe(Soc *soc)
+{
+    const std::uint64_t cycles = soc->probe->cycles;
+    soc->probe.reset();
+    return cycles;
 }
 
 std::uint64_t soc_busy_cycles(const Soc *soc)

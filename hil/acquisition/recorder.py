@@ -14,7 +14,7 @@ from hopelab.capture.scope import Codes
 from hopelab.capture.traceset import GROUPS, LABELS
 from hopelab.errors import InputError
 from hopelab.hil.acquisition.lock_step import LockStep
-from hopelab.hil.acquisition.reference import ReferenceTrace
+from hopelab.hil.acquisition.reference import Reference, ReferenceTrace
 from hopelab.hil.acquisition.settings import Campaign
 from hopelab.hil.secrets.classes import Classes, Inputs
 from hopelab.hil.subjects.subject import SubjectUnderTest
@@ -65,11 +65,10 @@ class Recorder(ABC):
 
     campaign: Campaign
     classes: Classes
-    subject: SubjectUnderTest  # for a real board, the same image in the emulator
     description: str  # of the scope and its settings
-    reference: ReferenceTrace
+    reference: Reference
     samples: range  # of the reference; those that batches hold
-    is_exact: bool  # each sample is one cycle of `subject`, and no capture can go wrong
+    is_exact: bool  # each sample is one simulated cycle, and no capture can go wrong
     batch_traces = ROUND_TRACES
     gain_db: float | None = None
     code_bits: int | None = None  # if every code is known to be an unsigned number of so many
@@ -90,10 +89,6 @@ class Recorder(ABC):
     def record(self, number: int, inputs: Inputs, out: Codes) -> list[str]:
         """Fills `out`, like the reference. Returns the functions whose length was not the usual."""
 
-    def lock_step(self) -> LockStep | None:
-        """If the traces are simulated, and can share the emulator's vector lanes."""
-        return None
-
     def notes(self) -> tuple[str, ...]:
         """On the traces taken so far."""
         return ()
@@ -111,3 +106,14 @@ class Recorder(ABC):
             for function in self.record(number, given, out):
                 varied.setdefault(function, number)
         return Batch(traces[:, self.samples.start : self.samples.stop], groups, inputs, varied)
+
+
+class FirmwareRecorder(Recorder):
+    """Of code, which the emulator's instruments can follow too."""
+
+    subject: SubjectUnderTest  # for a real board, the same image in the emulator
+    reference: ReferenceTrace
+
+    def lock_step(self) -> LockStep | None:
+        """If the traces are simulated, and can share the emulator's vector lanes."""
+        return None

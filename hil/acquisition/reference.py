@@ -1,5 +1,6 @@
 """Keeps traces in step when an operation's length varies, with no padding and no cutting."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from hopelab.analysis.ranking import SourceMap
 from hopelab.emulator import Program
 from hopelab.emulator.program import NO_FUNCTION
 from hopelab.hil.subjects.places import place_of
+from hopelab.results.records import Place
 
 Pcs = NDArray[np.uint32]
 WHOLE_OPERATION = "the operation"  # what varies in length, where functions cannot be told apart
@@ -32,7 +34,31 @@ class _Runs(NamedTuple):
         return map(slice, self.starts[inside].tolist(), self.stops[inside].tolist())
 
 
-class ReferenceTrace:
+class Reference(ABC):
+    """What is behind each sample of a campaign's first trace."""
+
+    pcs: Pcs
+
+    def __len__(self) -> int:
+        return len(self.pcs)
+
+    @abstractmethod
+    def place_at(self, pc: int) -> Place: ...
+
+    def source_map(self, samples: range, *, approximate: bool) -> SourceMap:
+        pcs = self.pcs[samples.start : samples.stop]
+        places = {pc: self.place_at(pc) for pc in np.unique(pcs).tolist()}
+        return SourceMap(pcs, places, approximate)
+
+    def function_of(self, part: str) -> str:
+        """`part` is one that a recorder has named, since its length varied."""
+        return part
+
+    def samples_in(self, part: str) -> NDArray[np.bool_]:
+        return np.full(len(self), part == WHOLE_OPERATION)
+
+
+class ReferenceTrace(Reference):
     """Puts the n-th cycle spent in a function where the first trace of the fixed class has it.
 
     A function that takes another number of cycles cannot be placed so. It is named instead, and
@@ -46,20 +72,11 @@ class ReferenceTrace:
         self._number_at = np.full(4 * _HALFWORDS, -1, np.int16)  # by slot; -1 until looked up
         self._runs = self._runs_of(reference)
 
-    def __len__(self) -> int:
-        return len(self.pcs)
-
-    def source_map(self, samples: range, *, approximate: bool) -> SourceMap:
-        pcs = self.pcs[samples.start : samples.stop]
-        places = {pc: place_of(self.program, pc) for pc in np.unique(pcs).tolist()}
-        return SourceMap(pcs, places, approximate)
-
-    def function_of(self, part: str) -> str:
-        """`part` is one that `place` has named."""
-        return part
+    def place_at(self, pc: int) -> Place:
+        return place_of(self.program, pc)
 
     def samples_in(self, part: str) -> NDArray[np.bool_]:
-        inside = np.full(len(self), part == WHOLE_OPERATION)
+        inside = super().samples_in(part)
         names = list(self._numbers)  # at once, since another thread's `place` may add to them
         for run in self._runs.within(np.array([name == part for name in names])):
             inside[run] = True

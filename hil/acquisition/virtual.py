@@ -18,7 +18,13 @@ from hopelab.errors import InputError
 from hopelab.firmware.image import Image
 from hopelab.hil.acquisition.instruction_reference import InstructionReference
 from hopelab.hil.acquisition.lock_step import LockStep
-from hopelab.hil.acquisition.recorder import Batch, NeverCalled, Recorder, never_called
+from hopelab.hil.acquisition.recorder import (
+    Batch,
+    FirmwareRecorder,
+    NeverCalled,
+    Recorder,
+    never_called,
+)
 from hopelab.hil.acquisition.reference import Pcs, ReferenceTrace
 from hopelab.hil.acquisition.settings import Campaign
 from hopelab.hil.acquisition.waves import BATCH_CODES, Waves, usable_cores
@@ -33,7 +39,7 @@ from hopelab.hil.target import Target
 _MOST_BATCH_TRACES = 256
 
 
-class VirtualRecorder(Recorder):
+class VirtualRecorder(FirmwareRecorder):
     is_exact = True
     code_bits = ADC_BITS
 

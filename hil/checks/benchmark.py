@@ -7,10 +7,11 @@ from functools import partial
 from hopelab.emulator import Profiler
 from hopelab.errors import FirmwareError
 from hopelab.hil.checks import profile
+from hopelab.hil.device import Outcome
 from hopelab.hil.judge import mismatches
 from hopelab.hil.lab import Endpoint, Lab, in_case
 from hopelab.hil.plan import Plan
-from hopelab.hil.target import Outcome, Target
+from hopelab.hil.target import Target
 from hopelab.hil.vectors.built_in import fixed_coins
 from hopelab.results.records import Benchmark, OperationCost, Result, Spread
 from hopelab.results.requests import BENCHMARK_SEEDS, BenchmarkRequest
@@ -87,7 +88,7 @@ def _check(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
                 profile=costs.get(operation, ()),
             )
             for operation, seen in outcomes.items()
-            if operation in plan.operations_of(scheme)
+            if operation in plan.operations_of(scheme, endpoint.impl)
         ),
         kernels=profile.kernel_costs(scheme, costs) if costs else (),
         code_bytes=target.image.code_bytes if target.image.facts else None,

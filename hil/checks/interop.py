@@ -76,9 +76,7 @@ class _Exchanges:
 
     def _round(self, case: str, own: bool) -> None:
         server, client, judge = self._server, self._client, self._lab.judge(self._scheme)
-        keys, judged = self._step(case, server, "keypair", own, {})
-        if not judged:
-            self._audit_keys(case, keys["pk"], keys["sk"])
+        keys = self._keys(case, own)
         reply, judged = self._step(case, client, "encaps", own, {"pk": keys["pk"]})
         received = {"sk": keys["sk"], "ct": reply["ct"]}
         if not judged:
@@ -88,6 +86,16 @@ class _Exchanges:
         final, _ = self._step(case, server, "decaps", own, received)
         if not self._mismatches:
             self._compare(f"{case}, against {client.board}", server, {"ss": reply["ss"]}, final)
+
+    def _keys(self, case: str, own: bool) -> Values:
+        maker = next((e for e in (self._server, self._client) if e.implementation.makes_keys), None)
+        if maker is None:
+            coins = self._random.randbytes(self._scheme.coin_bytes["keypair"])
+            return self._lab.judge(self._scheme).expected("keypair", {"coins": coins})
+        keys, judged = self._step(case, maker, "keypair", own, {})
+        if not judged:
+            self._audit_keys(case, maker, keys["pk"], keys["sk"])
+        return keys
 
     def _step(
         self, case: str, endpoint: Endpoint, operation: str, own: bool, inputs: dict[str, bytes]
@@ -118,11 +126,11 @@ class _Exchanges:
     ) -> None:
         self._mismatches += mismatches(case, by.board, expected, actual)
 
-    def _audit_keys(self, case: str, pk: bytes, sk: bytes) -> None:
+    def _audit_keys(self, case: str, maker: Endpoint, pk: bytes, sk: bytes) -> None:
         complaint = "its public key came twice" if self._sent.again(pk) else None
-        if not complaint and (audit := self._audits[self._server]):
+        if not complaint and (audit := self._audits[maker]):
             complaint = audit.keys(pk, sk)
-        self._complain(case, self._server, complaint)
+        self._complain(case, maker, complaint)
 
     def _audit_reply(self, case: str, pk: bytes, reply: dict[str, bytes]) -> None:
         """Under one key, only fresh randomness can make a second reply differ."""
@@ -142,15 +150,16 @@ class _Exchanges:
 
 
 class _Messages(_Exchanges):
-    """The client encrypts a message under the server's key, and the server decrypts it."""
+    """The client encrypts a message under the server's key, and the server decrypts it.
+
+    If the server makes no keys, the client does; if neither does, the judge.
+    """
 
     _has_been_excused = False
 
     def _round(self, case: str, own: bool) -> None:
         server, client, faults = self._server, self._client, self._faults()
-        keys, judged = self._step(case, server, "keypair", own, {})
-        if not judged:
-            self._audit_keys(case, keys["pk"], keys["sk"])
+        keys = self._keys(case, own)
         if self._faults() > faults:  # the judge may refuse such a key
             return
         message = self._random.randbytes(self._scheme.sizes["message"])

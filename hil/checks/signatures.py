@@ -6,10 +6,10 @@ from itertools import cycle
 from hopelab.hil.checks.pairs import pairs, play_rounds
 from hopelab.hil.checks.tamper.signature import message_in
 from hopelab.hil.checks.tamper.sweep import usable_bits
+from hopelab.hil.device import Outcome
 from hopelab.hil.judge import ONLY_AGREEMENT, mismatches
 from hopelab.hil.lab import Endpoint, Lab
 from hopelab.hil.secrets.marks import UnusedBits
-from hopelab.hil.target import Outcome
 from hopelab.results import wording
 from hopelab.results.records import Mismatch, Result, Signatures, Spread
 from hopelab.results.requests import InteropRequest

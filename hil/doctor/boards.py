@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 
 from hopelab.errors import BenchError, FirmwareError, LabError
+from hopelab.hardware import synthesis
 from hopelab.hil.bench import Bench
 from hopelab.hil.boards.wired import FlashFailed
 from hopelab.hil.checks.benchmark import exchanges
+from hopelab.hil.device import Device, Outcome
 from hopelab.hil.doctor.diagnosis import Diagnosis, Health, problem
 from hopelab.hil.doctor.scope import (
     examine_connection,
@@ -16,7 +18,7 @@ from hopelab.hil.doctor.scope import (
 )
 from hopelab.hil.judge import mismatches, open_judge
 from hopelab.hil.secrets.marks import written_marks
-from hopelab.hil.target import Outcome, Target
+from hopelab.hil.target import Target
 from hopelab.schemes.kinds import Operation, Values
 from hopelab.schemes.scheme import Scheme
 
@@ -42,6 +44,9 @@ class _Visit:
 
     def steps(self, impl: str | None, held: ExitStack) -> Iterator[Diagnosis]:
         bench, name, settings = self._bench, self._name, self._settings
+        if settings.is_coprocessor:
+            yield from self._coprocessor(held.enter_context(bench.open(name, self._scheme, impl)))
+            return
         image = bench.build(name, self._scheme, impl)
         layer = f", on {image.hal}" if image.hal else ""
         yield self._found(f"{self._scheme.name} {image.impl}{layer}")
@@ -60,7 +65,7 @@ class _Visit:
         flashes = settings.flasher not in (None, "none")
         self.step = "UART" if image.facts else "start"
         try:
-            target = held.enter_context(bench.open(name, self._scheme, impl))
+            target = held.enter_context(bench.flash(name, self._scheme, impl))
         except LabError as error:
             if flashes and not isinstance(error, FlashFailed):
                 yield flashed
@@ -89,14 +94,24 @@ class _Visit:
             self.step = "cycles"
             yield from self._cycles(target, steps)
 
+    def _coprocessor(self, device: Device) -> Iterator[Diagnosis]:
+        yield self._found(
+            f"{self._scheme.name} {device.impl}, by {device.subject.conditions.compiler}"
+        )
+        self.step = "known answer"
+        yield self._known_answer(device, _one_exchange(device))
+        self.step = "area"
+        why_not = synthesis.why_not()
+        yield self._found(why_not, "warning") if why_not else self._found(synthesis.flow())
+
     def _found(self, detail: str, status: Health = "ok", **figures: int) -> Diagnosis:
         return Diagnosis(self._name, self.step, status, detail, figures)
 
-    def _known_answer(self, target: Target, steps: list[Step]) -> Diagnosis:
+    def _known_answer(self, target: Device, steps: list[Step]) -> Diagnosis:
         stated = written_marks(self._scheme, self._bench).standard
         with closing(open_judge(self._scheme, None, self._bench.sources, stated)) as judge:
-            kind = judge.kind_for(target.image.platform)
-            if kind == "agreement" or target.image.implementation.chip_noise:
+            kind = judge.kind_for(self._settings.platform)
+            if kind == "agreement" or target.implementation.chip_noise:
                 return self._found("it agrees with itself, but has no known answer", "not-checked")
             for operation, inputs, outcome in steps:
                 expected = judge.expected(operation, inputs)
@@ -104,8 +119,10 @@ class _Visit:
                     raise FirmwareError(
                         f"{wrong[0].label}\n  if a virtual board passes hopelab kat, "
                         "check this one's supply voltage and wait_states"
+                        if self._settings.facts
+                        else wrong[0].label
                     )
-        return self._found(f"{', '.join(self._scheme.operations)} match the {kind}")
+        return self._found(f"{', '.join(step[0] for step in steps)} match the {kind}")
 
     def _randomness(self, target: Target) -> Diagnosis:
         first = target.run("keypair").outputs["pk"]
@@ -163,10 +180,13 @@ class _Visit:
                 )
 
 
-def _one_exchange(target: Target) -> list[Step]:
+def _one_exchange(target: Device) -> list[Step]:
     steps = []
 
     def run(operation: Operation, inputs: Values) -> Values:
+        if operation not in target.scheme.operations_in(target.impl):
+            assert target.scheme.model
+            return target.scheme.model.outputs(operation, inputs)
         steps.append((operation, inputs, outcome := target.run(operation, **inputs)))
         return outcome.outputs
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hopelab.errors import InputError, LabError
 from hopelab.firmware.image import Image
 from hopelab.hil.bench import Bench
-from hopelab.hil.target import Outcome
+from hopelab.hil.device import Outcome
 from hopelab.results.records import Origin
 from hopelab.schemes.kinds import Values
 from hopelab.schemes.scheme import Scheme
@@ -33,7 +33,7 @@ def flash(
     for name in names:
         found: Flashed | LabError
         try:
-            with bench.open(name, scheme, impl) as target:
+            with bench.flash(name, scheme, impl) as target:
                 found = Flashed(target.image, target.origin)
         except LabError as failure:
             found = failure

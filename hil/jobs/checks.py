@@ -120,9 +120,12 @@ def ct(request: CtRequest) -> Run:
     if plan.operations and set(plan.operations) <= set(secretless):
         raise InputError(f"{plan.operations[0]} handles no secret, so there is nothing to check")
     lab = Lab.for_request(request)
-    on_host_alone = plan.boards and not any(lab.bench.board(name).facts for name in plan.boards)
-    if parts == ["tracking"] and on_host_alone:
-        raise InputError("secrets are tracked in a Cortex-M image; the host has only --only timing")
+    has_no_chip = plan.boards and not any(lab.bench.board(name).facts for name in plan.boards)
+    if parts == ["tracking"] and has_no_chip:
+        what = "host" if lab.bench.board(plan.boards[0]).is_host else "coprocessor"
+        raise InputError(
+            f"secrets are tracked in a Cortex-M image; the {what} has only --only timing"
+        )
     return _record(request, plan, lab)
 
 

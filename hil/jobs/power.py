@@ -167,7 +167,7 @@ def _plan(
     schemes = Plan(schemes=find_schemes(request.schemes, request.pqm4)).all_schemes
     require_impls(lab.bench, schemes, request.boards, request.impls)
     check_marks(schemes, lab.bench, request.marks)
-    if hosts := [name for name in request.boards if lab.bench.board(name).facts is None]:
+    if hosts := [name for name in request.boards if lab.bench.board(name).is_host]:
         raise InputError(f'"{hosts[0]}" is this computer, which has no power trace; name a board')
     rule, named = _name(request.classes) or FIXED_RANDOM, control or request.operation
     settings = _scope_settings(request)
@@ -177,10 +177,11 @@ def _plan(
         left_out += placed.left_out
         for endpoint in placed.endpoints:
             board = lab.bench.board(endpoint.board)
-            if board.facts is None:
+            if board.is_host:
                 continue
             traces = (board.traces or _DEFAULT_TRACES) if request.traces is None else request.traces
-            usual: Sequence[str] = [o for o in scheme.operations if o in (board.operations or [o])]
+            offered = scheme.operations_in(endpoint.impl)
+            usual: Sequence[str] = [o for o in offered if o in (board.operations or [o])]
             for operation in [named] if named else usual:
                 if rule in rules_for(scheme, operation):
                     yield (

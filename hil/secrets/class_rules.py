@@ -7,6 +7,7 @@ from typing import Any
 
 from hopelab.analysis.groups import seeded_bytes
 from hopelab.errors import InputError
+from hopelab.hil.device import Device
 from hopelab.hil.secrets.classes import (
     CONTROLS,
     RNG_SEED,
@@ -24,8 +25,7 @@ from hopelab.hil.secrets.classes import (
 from hopelab.hil.secrets.marks import Marks
 from hopelab.hil.secrets.masks import GeneratorUse
 from hopelab.hil.secrets.regions import operation_secrets, public_parts
-from hopelab.hil.secrets.trials import Randomness, Trials, run_seeded
-from hopelab.hil.target import Target
+from hopelab.hil.secrets.trials import Randomness, Trials, machine_of, run_seeded
 from hopelab.schemes.kinds import PROTOTYPES
 from hopelab.schemes.model import Coefficients
 from hopelab.schemes.scheme import Scheme
@@ -80,7 +80,7 @@ def coefficients_of(scheme: Scheme, marks: Marks) -> Sequence[Coefficients]:
 
 
 def make_classes(
-    target: Target,
+    target: Device,
     operation: str,
     rule: str,
     seed: int,
@@ -149,16 +149,16 @@ def make_classes(
     return (ValidOrInvalid if rule == VALID_INVALID else FixedMessage)(**chosen)
 
 
-def _honest(target: Target, operation: str, **inputs: bytes) -> Inputs:
+def _honest(target: Device, operation: str, **inputs: bytes) -> Inputs:
     modelled = model_outputs(target.scheme, operation, inputs)
     return modelled or run_seeded(target, operation, **inputs).outputs
 
 
 def _fixed_or_random(
-    target: Target, operation: str, seed: int, marks: Marks, values: Inputs
+    target: Device, operation: str, seed: int, marks: Marks, values: Inputs
 ) -> RandomCoins:
     scheme, pk, sk = target.scheme, values["pk"], values["sk"]
-    drawn = target.image.drawn_bytes(operation)
+    drawn = scheme.drawn_bytes(operation, target.impl)
     fixed = {"coins": seeded_bytes(drawn, seed, "fixed", operation)} if drawn else {}
     fixed |= PROTOTYPES[operation].inputs_from(values)
     trials = Trials(target, operation, dict(fixed), marks)
@@ -167,7 +167,7 @@ def _fixed_or_random(
     )
     masks = (range(deciding, drawn),) if deciding < drawn else ()
     draws_masks |= generator is GeneratorUse.MASKS
-    stated = target.image.implementation.shares.get((operation, "sk"))
+    stated = target.implementation.shares.get((operation, "sk"))
     shares = (stated or marks.key_shares) if "sk" in fixed else None
     if shares and not stated:
         trials.check_shares()
@@ -185,7 +185,7 @@ def _fixed_or_random(
         "generator_masks": generator is GeneratorUse.MASKS,
         "is_masked": draws_masks or shares is not None,
         "method": "fresh shares" if shares else "fresh masks" if draws_masks else "",
-        "gap": _UNHELD * (generator is GeneratorUse.SECRETS and target.machine is None),
+        "gap": _UNHELD * (generator is GeneratorUse.SECRETS and machine_of(target) is None),
     }
     seed_varies = operation == "keypair" and not scheme.public_coins
     why = "" if scheme.model else PROTOTYPES[operation].why_lengths_vary
@@ -206,17 +206,17 @@ def _fixed_or_random(
         )
     if seed_varies and scheme.model:
         why = "one hash gives both the secret and the public seed, whose sampling rejects values"
-    if target.image.implementation.chip_noise:
+    if target.implementation.chip_noise:
         fixed[RNG_SEED] = seeded_bytes(8, seed, "fixed", RNG_SEED)
         why = "the noise comes from the chip's generator, and the code waits for it"
     return RandomCoins(**shared, why_lengths_vary=why, public_data_varies=seed_varies)
 
 
-def _on_shares(target: Target, seed: int, sk: bytes, marks: Marks) -> Iterator[str]:
+def _on_shares(target: Device, seed: int, sk: bytes, marks: Marks) -> Iterator[str]:
     if not marks.shared_in_key:
         return
     yield _SHARED_AFRESH
-    coins = seeded_bytes(target.image.drawn_bytes("keypair"), seed, "another key")
+    coins = seeded_bytes(target.scheme.drawn_bytes("keypair", target.impl), seed, "another key")
     other = _honest(target, "keypair", coins=coins)["sk"]
     for part in marks.shared_in_key:
         size = len(part.bytes) // part.shares
@@ -234,10 +234,10 @@ def model_outputs(scheme: Scheme, operation: str, inputs: Inputs) -> Inputs | No
     return scheme.model.outputs(operation, given | ({"coins": coins} if coins else {}))
 
 
-def _stated_randomness(target: Target, operation: str) -> Randomness:
+def _stated_randomness(target: Device, operation: str) -> Randomness:
     scheme = target.scheme
     size = scheme.coin_bytes.get(operation, 0)
     public = scheme.public_coins if operation == "keypair" else None
     secret = (range(public or 0, size),) if size else ()
-    draws_masks = operation in target.image.implementation.mask_bytes
+    draws_masks = operation in target.implementation.mask_bytes
     return Randomness(secret, size, draws_masks, GeneratorUse.NONE)

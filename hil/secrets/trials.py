@@ -6,13 +6,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hopelab.analysis.groups import seeded_bytes
+from hopelab.emulator import Machine
 from hopelab.errors import FirmwareError, InputError
 from hopelab.hil.bench import open_virtual
+from hopelab.hil.device import Device, Outcome
 from hopelab.hil.secrets.classes import RNG_SEED, Inputs
 from hopelab.hil.secrets.marks import MarkedShares, Marks
 from hopelab.hil.secrets.masks import GeneratorUse, decisive_draws, generator_use
 from hopelab.hil.secrets.regions import SEED_BYTES
-from hopelab.hil.target import Outcome, Target
+from hopelab.hil.target import Target
 from hopelab.schemes.scheme import Parts
 
 
@@ -23,21 +25,25 @@ class Randomness(NamedTuple):
     generator: GeneratorUse
 
 
-def run_seeded(target: Target, operation: str, **inputs: bytes) -> Outcome:
+def machine_of(target: Device) -> Machine | None:
+    return target.machine if isinstance(target, Target) else None
+
+
+def run_seeded(target: Device, operation: str, **inputs: bytes) -> Outcome:
     """A virtual chip's generator follows from RNG_SEED, or else the coins, as in any worker."""
     seed = inputs.pop(RNG_SEED, None) or seeded_bytes(8, inputs.get("coins"))
-    if target.machine is None:
+    if (machine := machine_of(target)) is None:
         return target.run(operation, **inputs)
-    target.machine.seed_rng(int.from_bytes(seed))
+    machine.seed_rng(int.from_bytes(seed))
     try:
         return target.run(operation, **inputs)
     finally:
-        target.machine.seed_rng(None)
+        machine.seed_rng(None)
 
 
 @dataclass(frozen=True)
 class Trials:
-    target: Target
+    target: Device  # of a folder, and so a Target
     operation: str
     fixed: Inputs
     marks: Marks
@@ -80,6 +86,7 @@ class Trials:
     @cached_property
     def _runner(self) -> Target:
         """A real chip's generator cannot be seeded, so its twin is tried."""
+        assert isinstance(self.target, Target)
         target, facts = self.target, self.target.image.facts
         if target.machine is None and facts and facts.chip.has_rng:
             return open_virtual(target.name, target.image, target.cycle_limit)

@@ -6,8 +6,8 @@ import numpy as np
 
 from hopelab.emulator import Snapshot
 from hopelab.emulator.access_log import NEVER, AccessLog
+from hopelab.hil.device import Outcome
 from hopelab.hil.subjects.emulated import EmulatedImage
-from hopelab.hil.target import Outcome
 from hopelab.schemes.kinds import Operation
 
 _MOST_CHECKPOINTS = 32

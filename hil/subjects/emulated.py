@@ -5,9 +5,9 @@ from typing import Literal
 from hopelab.emulator import Machine, Program
 from hopelab.errors import FirmwareError
 from hopelab.firmware.image import Image
+from hopelab.hil.device import Outcome
 from hopelab.hil.secrets.regions import CONTROL_SECRETS
 from hopelab.hil.subjects.subject import Buffer, DirectCall
-from hopelab.hil.target import Outcome
 from hopelab.schemes.kinds import PROTOTYPES, Operation, Slot
 from hopelab.schemes.scheme import CONTROL_BYTES
 

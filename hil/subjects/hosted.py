@@ -1,14 +1,15 @@
-"""Runs a scheme's operations in the host's build, where no instrument can watch them."""
+"""Runs a scheme's operations where no instrument can watch them: the host, or a coprocessor."""
 
 from collections.abc import Callable
 
+from hopelab.hil.device import Outcome
 from hopelab.hil.subjects.emulated import EmulatedImage
-from hopelab.hil.target import Outcome
 from hopelab.schemes.kinds import Operation
 from hopelab.schemes.scheme import Scheme
 
 # A nanosecond counts as a cycle. With this floor, most schemes get the same runs every time.
 _LEAST_CYCLES = 1_000_000
+_RTL_CYCLE_COST = 500  # in emulated cycles, for budgets
 
 
 class HostedImage:
@@ -20,6 +21,18 @@ class HostedImage:
         self.spent += _LEAST_CYCLES
         outcome = self._run(operation, coins, **inputs)
         self.spent += max(outcome.cycles - _LEAST_CYCLES, 0)
+        return outcome
+
+
+class CoprocessorImage(HostedImage):
+    """The model makes its keys."""
+
+    def run(self, operation: Operation, coins: bytes | None = None, **inputs: bytes) -> Outcome:
+        if operation == "keypair":
+            assert self.scheme.model and coins
+            return Outcome(self.scheme.model.outputs(operation, {"coins": coins}), 0, None)
+        outcome = self._run(operation, coins, **inputs)
+        self.spent += _RTL_CYCLE_COST * outcome.cycles
         return outcome
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from hopelab.emulator import Machine, Program
 from hopelab.emulator.machine import Instrument
 from hopelab.errors import BenchError, FirmwareError
+from hopelab.hil.device import Outcome
 from hopelab.hil.secrets.classes import CONTROLS, RNG_SEED, Classes, Inputs
 from hopelab.hil.subjects.emulated import lab_buffers
 from hopelab.hil.subjects.subject import SubjectUnderTest
-from hopelab.hil.target import Outcome, Target
+from hopelab.hil.target import Target
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
-"""Results about cost: cycles, stack and code size."""
+"""Results about cost: cycles, stack, code size and area."""
 
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from hopelab.results.records.base import Amount, Check, Count, Name, Operation, Record, Text
 
@@ -37,6 +37,9 @@ class OperationCost(Record):
     hashing_cycles: Amount | None = None  # mean cycles in Keccak, SHA-2 and AES, if that is known
     randombytes_cycles: Amount | None = None  # mean cycles in the lab's generator; not hashing
     profile: tuple[FunctionCost, ...] = ()  # always from the emulator, even for a real board
+    toggles: dict[Name, Amount] = Field(
+        default_factory=dict
+    )  # of a coprocessor: the mean, by module
 
     @property
     def hashing_share(self) -> float | None:
@@ -63,6 +66,18 @@ class KernelCost(Record):
     note: Text = ""  # how ours differs in scope from the paper's
 
 
+class Area(Record):
+    """Of a coprocessor without its RAM, from synthesis."""
+
+    flow: Name  # the tool and the cell library; compared like a condition
+    modules: dict[Name, Amount]  # gate equivalents
+    longest_path_ns: Amount
+
+    @property
+    def gate_equivalents(self) -> float:
+        return round(sum(self.modules.values()), 2)
+
+
 class Benchmark(Check):
     kind: Literal["benchmark"] = "benchmark"
     seed_set: Name  # the version of the fixed seeds; compared like a condition
@@ -73,6 +88,8 @@ class Benchmark(Check):
     data_bytes: Count | None = None  # the scheme's .data
     bss_bytes: Count | None = None  # the scheme's .bss
     published_in: Text = ""  # where the operations' `published` cycles come from
+    area: Area | None = None
+    signal_bits: Count | None = None  # of a coprocessor: the bits whose toggles are counted
 
     @model_validator(mode="after")
     def _pass_is_earned(self) -> Self:

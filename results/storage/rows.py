@@ -135,6 +135,7 @@ def _rows(result: Result) -> Iterator[tuple[sa.Table, Row]]:
 
 def _cost_rows(result: Benchmark) -> Iterator[Row]:
     conditions = result.subject.conditions.model_dump_json()
+    conditions += result.area.flow if result.area else ""
     for cost in result.operations:
         yield {
             "operation": cost.operation,
@@ -145,6 +146,7 @@ def _cost_rows(result: Benchmark) -> Iterator[Row]:
             "cycles_max": cost.cycles.max,
             "stack_bytes": cost.stack_bytes,
             "code_bytes": result.code_bytes,
+            "area_ge": result.area and result.area.gate_equivalents,
         }
 
 

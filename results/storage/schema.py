@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-REVISION = "0003"  # the migration that gives these tables
+REVISION = "0004"  # the migration that gives these tables
 VERSION_TABLE = "hopelab_version"
 
 
@@ -100,6 +100,7 @@ costs = _part_of_result(
     sa.Column("cycles_max", sa.BigInteger, nullable=False),
     sa.Column("stack_bytes", sa.BigInteger),
     sa.Column("code_bytes", sa.BigInteger),
+    sa.Column("area_ge", sa.Double),
     # Covers the history of one series, which would otherwise touch a page for every night.
     sa.Index(
         "ix_costs_history",
@@ -109,6 +110,7 @@ costs = _part_of_result(
         "cycles_mean",
         "stack_bytes",
         "code_bytes",
+        "area_ge",
     ),
 )
 

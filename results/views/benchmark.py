@@ -1,11 +1,12 @@
-"""Cycles, stack and code size."""
+"""Cycles, stack, code size and area."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 from hopelab.results import published
 from hopelab.results.records import Benchmark, OperationCost
 from hopelab.results.views import blocks as b
-from hopelab.results.views.shared import origins
+from hopelab.results.views import coprocessor
+from hopelab.results.views.shared import is_coprocessor, origins
 from hopelab.results.wording import count, time_unit
 
 _FUNCTIONS_SHOWN = 12
@@ -31,8 +32,11 @@ def _summary(results: Mapping[int, Benchmark]) -> list[b.Block]:
         row: list[b.Line] = [b.Span(subject.label, position=position), origins(result)]
         for operation in operations:
             row += [b.number(means.get(operation)), _ratio(ratios.get(operation))]
-        rows.append([*row, b.number(stack or None), b.number(result.code_bytes)])
-    columns = ["image", "origin", *(c for name in operations for c in (name, "")), "stack", "code"]
+        row += [b.number(stack or None), b.number(result.code_bytes)]
+        area = result.area.gate_equivalents if result.area else None
+        rows.append([*row, b.number(area), _ratio(ratios.get(published.AREA))])
+    columns = ["image", "origin", *(c for name in operations for c in (name, ""))]
+    columns += ["stack", "code", "area, GE", ""]
     note = (
         "Mean cycles; stack and code in bytes. "
         f"2.00{_TIMES} is twice the published speed, on the same core and wait states."
@@ -51,13 +55,17 @@ def _evidence(result: Benchmark) -> Iterator[b.Block]:
     if result.code_bytes:
         size = (b.number(result.code_bytes), "bytes")
         figures.append(b.Figure("code", size, ["with constants and hashes, as linked"]))
-    yield b.Figures(figures)
+    yield b.Figures([*figures, *coprocessor.area_figure(result)])
     if result.subject.conditions.hashes and result.subject.conditions.origin != "host":
         yield b.Section("Beside pqm4's row", list(_beside_pqm4(result)))
     if blocks := list(_beside_published(result)):
         yield b.Section("Beside the published figures", blocks)
+    yield from coprocessor.by_module(result)
     if profiled := [cost for cost in result.operations if cost.profile]:
-        yield b.Section(("Own cycles by function", b.origin("simulated")), [_profile(profiled)])
+        part = "step" if is_coprocessor(result) else "function"
+        yield b.Section(
+            (f"Own cycles by {part}", b.origin("simulated")), [_profile(profiled, part)]
+        )
 
 
 def _operation(result: Benchmark, cost: OperationCost) -> b.Figure:
@@ -65,13 +73,15 @@ def _operation(result: Benchmark, cost: OperationCost) -> b.Figure:
     spread = "the same" if cycles.min == cycles.max else f"{cycles.min:,} to {cycles.max:,}"
     notes = [f"{spread} in {count(result.executions, 'execution')}"]
     if hz := conditions.clock_hz:
-        wait_states = count(conditions.wait_states or 0, "wait state")
-        notes.append(f"{1e3 * cycles.mean / hz:,.2f} ms at {hz / 1e6:g} MHz, {wait_states}")
+        waits = count(conditions.wait_states or 0, "wait state")
+        setting = "without the bus transfers" if is_coprocessor(result) else waits
+        notes.append(f"{1e3 * cycles.mean / hz:,.2f} ms at {hz / 1e6:g} MHz, {setting}")
+    notes += coprocessor.activity(result, cost)
     if cost.stack_bytes:
         notes.append(f"{cost.stack_bytes:,} bytes of stack")
     if cost.heap_bytes is not None:
         notes.append(f"{cost.heap_bytes:,} bytes of heap")
-    if conditions.origin != "host":
+    if conditions.origin != "host" and not is_coprocessor(result):
         emulated = " (simulated)" if conditions.origin == "measured" else ""
         for name, share in ("hashing", cost.hashing_share), ("randombytes", cost.randombytes_share):
             notes.append(f"{name}: -" if share is None else f"{name}: {share:.1%}{emulated}")
@@ -116,7 +126,7 @@ def _beside_published(result: Benchmark) -> Iterator[b.Block]:
         rows: list[list[b.Line]] = [
             [
                 (
-                    row.label + (", bytes" if row.unit == "bytes" else ""),
+                    row.label + ("" if row.unit == "cycles" else f", {row.unit}"),
                     b.origin("simulated") if row.name in emulated else "",
                 ),
                 b.number(row.ours),
@@ -126,8 +136,8 @@ def _beside_published(result: Benchmark) -> Iterator[b.Block]:
             ]
             for row in theirs
         ]
-        ours, measured = ("ours", origins(result)), ("published", b.origin("measured"))
-        yield b.Table(["", ours, measured, "ratio", ""], rows)
+        heads = ("ours", origins(result)), ("published", b.origin(theirs[0].origin))
+        yield b.Table(["", *heads, "ratio", ""], rows)
         legend = f"Cycles unless marked. Above 1{_TIMES}, ours is faster or smaller."
         yield b.Paragraph(f"{legend} Source: {theirs[0].source}.", "note")
         for note in dict.fromkeys(row.note for row in theirs if row.note):
@@ -145,7 +155,7 @@ def _share(share: float | None) -> b.Line:
     return "" if share is None else (b.Span(f"{share:.1%}", "muted"), b.meter(share))
 
 
-def _profile(costs: Sequence[OperationCost]) -> b.Table:
+def _profile(costs: Sequence[OperationCost], part: str) -> b.Table:
     own = [{row.function: row.own_cycles for row in cost.profile} for cost in costs]
     shares = [{name: n / (sum(each.values()) or 1) for name, n in each.items()} for each in own]
     functions = sorted({name for cycles in own for name in cycles})
@@ -156,7 +166,7 @@ def _profile(costs: Sequence[OperationCost]) -> b.Table:
         for cycles, share in zip(own, shares, strict=True):
             row += [b.number(cycles.get(name)), _share(share.get(name))]
         rows.append(row)
-    columns = ["function", *(column for cost in costs for column in (cost.operation, ""))]
+    columns = [part, *(column for cost in costs for column in (cost.operation, ""))]
     return b.Table(columns, rows, _FUNCTIONS_SHOWN, "profile")
 
 

@@ -25,6 +25,7 @@ class Candidate:
     clock_hz: int | None = None
     stack_bytes: int | None = None
     code_bytes: int | None = None
+    area: float | None = None  # in gate equivalents
     position: int | None = None  # of its benchmark
     source: str = ""  # of a published row
     remarks: tuple[b.Span, ...] = ()
@@ -59,6 +60,7 @@ def ours(
         clock_hz=subject.conditions.clock_hz,
         stack_bytes=max((cost.stack_bytes or 0 for cost in result.operations), default=0) or None,
         code_bytes=result.code_bytes,
+        area=result.area.gate_equivalents if result.area else None,
         position=position,
         remarks=(b.Span(bench, "muted"), alarm),
         power=tuple(_power(result, tests)) or (b.Span("not tested", "muted"),),
@@ -86,14 +88,17 @@ def theirs(result: Benchmark) -> Iterator[Candidate]:
     if found := published.publication(scheme, impl, core):
         stacks = [size for name, size in found.figures.items() if name.endswith("_stack")]
         noise = ", with the chip's noise" if published.traits(scheme, impl).chip_noise else ""
+        waits = found.wait_states
+        remark = "area by another flow" if waits is None else count(waits, "wait state")
         yield Candidate(
             name=f"{scheme} as published on {core}{noise}",
-            origin="measured",
+            origin=found.origin,
             cycles=found.figures,
             stack_bytes=max(stacks, default=None),
             code_bytes=found.figures.get(published.CODE),
+            area=found.figures.get(published.AREA),
             source=found.source,
-            remarks=(b.Span(count(found.wait_states, "wait state"), "muted"),),
+            remarks=(b.Span(remark, "muted"),),
         )
     if result.published_in:
         cycles = {str(c.operation): c.published.mean for c in result.operations if c.published}
@@ -110,7 +115,7 @@ def table(candidates: Collection[Candidate]) -> list[b.Block]:
             time = b.Span(f"{1e3 * total / hz:,.1f}", "number", hint=f"at {hz / 1e6:g} MHz")
         name = b.Span(each.name, position=each.position, hint=each.source)
         cycles = map(b.number, (*each.steps, total))
-        sizes = map(b.number, (each.stack_bytes, each.code_bytes))
+        sizes = map(b.number, (each.stack_bytes, each.code_bytes, each.area))
         rows.append(
             [(name, *each.remarks), b.origin(each.origin), *cycles, time, *sizes, each.power]
         )
@@ -118,12 +123,14 @@ def table(candidates: Collection[Candidate]) -> list[b.Block]:
         "Mean cycles. The total is of all three operations, and ms is that total at the board's "
         "clock. Stack and code are in bytes. “None detected” is no proof."
     )
+    if any(each.area for each in candidates):
+        legend += " A coprocessor makes no keys, so it has no total."
     notes = [legend, *dict.fromkeys(f"Published: {c.source}." for c in candidates if c.source)]
     timed = {operation for each in candidates for operation in each.cycles}
     steps = (" / ".join(name for name in step if name in timed) for step in _STEPS)
     return [
         b.Table(
-            ["image", "origin", *steps, "total", "ms", "stack", "code", "power"],
+            ["image", "origin", *steps, "total", "ms", "stack", "code", "area, GE", "power"],
             rows,
             style="stacked",
         ),

@@ -6,7 +6,14 @@ from hopelab.results.curves import Plot
 from hopelab.results.records import Leak, Place, Tvla
 from hopelab.results.views import blocks as b
 from hopelab.results.views import chart
-from hopelab.results.views.shared import control_table, misbehaved, name, origins, t_cell
+from hopelab.results.views.shared import (
+    control_table,
+    is_coprocessor,
+    misbehaved,
+    name,
+    origins,
+    t_cell,
+)
 from hopelab.results.wording import count, t_value
 
 _LEAKS_SHOWN = 8
@@ -26,8 +33,8 @@ def _outcome(result: Tvla) -> list[str]:
     if result.verdict == "leak":
         where = f", most in {result.functions[0].function}" if result.functions else ""
         shows = f"|t| reaches {t_value(result.max_t or 0)}"
-        if result.causes and not result.leaking_samples:
-            shows = "single wires show the secret"
+        if (result.causes or result.functions) and not result.leaking_samples:
+            shows = f"single {'wires' if result.causes else 'modules'} show the secret"
         found = f"leaks: {shows} in {traces}{where}"
     else:
         shown = result.smallest_effect
@@ -57,6 +64,9 @@ def _evidence(result: Tvla) -> Iterator[b.Block]:
     yield b.Facts([("scope", scope), *(("note", note) for note in result.notes)])
     yield b.Section(("t curve", origins(result)), list(_curve(result)), page_only=True)
     rankings = [("function", result.functions), ("line", result.lines)]
+    if is_coprocessor(result):  # stored traces hold the sum of the modules, and rank only steps
+        modules = result.functions if result.functions != result.lines else ()
+        rankings = [("module", modules), ("step", result.lines)]
     if tables := [_ranking(result, by, leaks) for by, leaks in rankings if leaks]:
         yield b.Section(("Where it leaks", origins(result)), [b.SideBySide(tables)])
     yield from _causes(result)

@@ -7,6 +7,7 @@ from pathlib import Path
 from hopelab.results.records import Check, Control, Finding, MemoryFinding, Place
 from hopelab.results.views import blocks as b
 from hopelab.results.wording import t_value
+from hopelab.schemes.ring_lwe import COPROCESSOR
 
 FINDINGS_NAMED = 5  # in an outcome
 FINDINGS_SHOWN = 40  # in the evidence
@@ -15,6 +16,10 @@ FINDINGS_SHOWN = 40  # in the evidence
 def name(result: Check) -> str:
     """Where its kind goes without saying."""
     return result.key.removeprefix(f"{result.kind} ")
+
+
+def is_coprocessor(result: Check) -> bool:
+    return result.subject.conditions.core == COPROCESSOR
 
 
 def data_option(data: Path | None) -> str:

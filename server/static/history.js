@@ -41,7 +41,7 @@ function show() {
   );
   const ring = { symbol: "circle-open", size: 16, color: colour("text") };
   const thisRun = points.filter((point) => point.run === section.dataset.run);
-  const unit = form.metric.value === "cycles" ? section.dataset.unit : "bytes";
+  const unit = { cycles: section.dataset.unit, area: "gate equivalents" }[form.metric.value] ?? "bytes";
   const values = points.map((point) => point.value);
   const flat = new Set(values).size === 1;
   return draw(

@@ -63,17 +63,14 @@ void bind_power_probe(nb::module_ &module)
             [](PowerProbe &probe, Array<u32> out) {
                 std::copy_n(probe.record().pcs.data(), out.size(), checked(probe, out));
             },
-            nb::arg().noconvert())
-        .def(
-            "digitise",
-            [](PowerProbe &probe, Array<i16> out, float noise, float gain, float offset,
-               unsigned bits, u64 seed) {
-                i16 *const codes = checked(probe, out);
-                const nb::gil_scoped_release unlocked;
-                std::copy_n(probe.record().levels.data(), out.size(), codes);
-                digitise(codes, 0, out.size(), {noise, gain, offset, bits}, seed);
-            },
-            nb::arg().noconvert(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
+            nb::arg().noconvert());
+    module.def(
+        "digitise",
+        [](Array<i16> levels, float noise, float gain, float offset, unsigned bits, u64 seed) {
+            const nb::gil_scoped_release unlocked;
+            digitise(levels.data(), 0, levels.size(), {noise, gain, offset, bits}, seed);
+        },
+        nb::arg().noconvert(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
 }
 
 template <class T> nb::bytes bytes_of(const std::vector<T> &items)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from hopelab.capture.scope import BadTrace, Codes, Scope
 from hopelab.errors import BenchError, FirmwareError
-from hopelab.hil.acquisition.recorder import Recorder
+from hopelab.hil.acquisition.recorder import FirmwareRecorder
 from hopelab.hil.acquisition.reference import WHOLE_OPERATION, ReferenceTrace
 from hopelab.hil.acquisition.scopes.captures import Capture, CapturePlanner
 from hopelab.hil.acquisition.scopes.similarity import Similarity
@@ -26,7 +26,7 @@ TRIGGER_WAIT_S = 2.0
 _PULSE_SLACK_CYCLES = 24  # for the lab's own instructions, which only the emulator has timed
 
 
-class ScopeRecorder(Recorder):
+class ScopeRecorder(FirmwareRecorder):
     """A rejected capture is taken again with the same inputs, so rejection favours no class."""
 
     is_exact = False

@@ -25,7 +25,7 @@ _SLOWER_UNOPTIMISED = 10
 def check_constant_time(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
     """A real board's image is tracked in the emulator too. The host's cannot be."""
     scheme = endpoint.scheme
-    chosen = plan.operations_of(scheme)
+    chosen = plan.operations_of(scheme, endpoint.impl)
     has_a_secret = any(PROTOTYPES[operation].secret_output for operation in chosen)
     if lab.bench.board(endpoint.board).facts is None or not has_a_secret:
         return

@@ -40,7 +40,7 @@ def _check(lab: Lab, endpoint: Endpoint, file: VectorFile | None) -> Iterator[Re
     else:
         judge = lab.judge(scheme)
         if judge.kind_for(lab.bench.board(endpoint.board).platform) == "agreement":
-            lab.target(endpoint)
+            lab.device(endpoint)
             notes = [f"there are no known answers, so {ONLY_AGREEMENT}", judge.recognition.note]
             yield Problem(
                 subject=lab.subject(endpoint),
@@ -51,9 +51,14 @@ def _check(lab: Lab, endpoint: Endpoint, file: VectorFile | None) -> Iterator[Re
             return
         batches = {endpoint: _built_in_cases(scheme, judge)}
 
+    offered = scheme.operations_in(endpoint.impl)
+    kept = {at: [c for c in cases if c.operation in offered] for at, cases in batches.items()}
+    if file and any(batches.values()) and not any(kept.values()):
+        raise InputError(f'{file.path} has only key pairs, and board "{endpoint.board}" makes none')
+    batches = kept
     names = {case.name for cases in batches.values() for case in cases}
     lab.progress(f"{endpoint}: {len(names):,} known answers")
-    lab.target(endpoint)
+    lab.device(endpoint)
     wrong: list[Mismatch] = []
     verdicts: list[str] = []
     done: dict[str, Vector] = {}  # one test of a file may take two operations

@@ -19,7 +19,7 @@ _MOST_FINDINGS = 50
 
 
 def check_memory(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
-    chosen, thorough = plan.operations_of(endpoint.scheme), plan.suite.thorough
+    chosen, thorough = plan.operations_of(endpoint.scheme, endpoint.impl), plan.suite.thorough
     if not chosen:
         return
     repeat = lab.request(

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from hopelab.analysis.contrast import CLASSES
 from hopelab.analysis.groups import seeded_bytes
 from hopelab.capture import store
 from hopelab.capture.scope import Scope
@@ -20,21 +19,22 @@ from hopelab.hil.acquisition.settings import Campaign
 from hopelab.hil.acquisition.time_limit import TimeLimit
 from hopelab.hil.acquisition.virtual import VirtualRecorder
 from hopelab.hil.bench import Bench
-from hopelab.hil.checks.power.live import LiveTest
+from hopelab.hil.checks.power.live import CONTROL_TRACES, LiveTest, known_leak
 from hopelab.hil.checks.power.metadata import CampaignMetadata
+from hopelab.hil.checks.power.modules import coprocessor_campaign
 from hopelab.hil.checks.power.statistic import Statistic
-from hopelab.hil.lab import subject_of
+from hopelab.hil.coprocessor_target import CoprocessorTarget
+from hopelab.hil.device import Device
 from hopelab.hil.secrets.class_rules import FIXED_RANDOM
 from hopelab.hil.secrets.marks import Marks, marks_for
 from hopelab.hil.target import Target
 from hopelab.results.records import Control, Problem, Tvla
 
-_CONTROL_TRACES = 256
 _FIRST_ORDER = Statistic()
 
 
 def run_campaign(
-    target: Target,
+    target: Device,
     campaign: Campaign,
     statistic: Statistic = _FIRST_ORDER,
     *,
@@ -51,12 +51,48 @@ def run_campaign(
     from those stored. A folder's `marks` are by default those that the commands would find: named
     in the target's bench file, or else beside the folder.
     """
-    began = time.monotonic()
-    subject, implementation = subject_of(target), target.image.implementation
-    if marks is None:
-        bench = Bench.load(target.bench_file) if target.bench_file else None
-        marks = marks_for(target.scheme, bench)
-    keep, limit, scope = Path(keep) if keep else None, limit or TimeLimit(), scope or target.scope
+    began, keep, limit = time.monotonic(), Path(keep) if keep else None, limit or TimeLimit()
+
+    def after_batch(traces: int) -> None:
+        on_progress(traces)
+        limit.check(traces, campaign.traces)
+
+    result: Tvla | Problem
+    if isinstance(target, CoprocessorTarget):
+        if scope or cluster:
+            raise InputError(f'board "{target.name}" is simulated here, with no scope or workers')
+        result = coprocessor_campaign(target, campaign, statistic, keep, after_batch)
+    else:
+        assert isinstance(target, Target)
+        if marks is None:
+            bench = Bench.load(target.bench_file) if target.bench_file else None
+            marks = marks_for(target.scheme, bench)
+        result = _firmware_campaign(
+            target,
+            campaign,
+            statistic,
+            scope or target.scope,
+            keep,
+            cluster,
+            marks,
+            limit,
+            after_batch,
+        )
+    return result.model_copy(update={"seconds": time.monotonic() - began})
+
+
+def _firmware_campaign(
+    target: Target,
+    campaign: Campaign,
+    statistic: Statistic,
+    scope: Scope | None,
+    keep: Path | None,
+    cluster: Cluster | None,
+    marks: Marks,
+    limit: TimeLimit,
+    after_batch: Callable[[int], None],
+) -> Tvla | Problem:
+    subject, implementation = target.subject, target.implementation
     not_measured = partial(Problem, stage="tvla", subject=subject, status="not-measured")
     if reason := _why_not_measured(target, campaign, scope):
         return not_measured(message=reason)
@@ -75,15 +111,11 @@ def run_campaign(
         recorder = VirtualRecorder.on_board(target, campaign, marks)
         test = LiveTest(recorder, statistic, cluster)
 
-    def after_batch(traces: int) -> None:
-        on_progress(traces)
-        limit.check(traces, campaign.traces)
-
     uses_key = campaign.operation == target.scheme.kind.key_operation
     claims = marks.claims_no_power_leak or (implementation.claims_no_power_leak and uses_key)
     layout = (*marks.shared_in_key, *marks.coefficients)
     conditions = subject.conditions.model_copy(update={"leakage_model": recorder.description})
-    result = test.judge(
+    return test.judge(
         keep,
         after_batch,
         subject=subject.model_copy(update={"conditions": conditions}),
@@ -91,7 +123,6 @@ def run_campaign(
         claims_no_leak=claims and not campaign.masks_off,
         marks=seeded_bytes(8, marks.public_in_key, marks.becomes_public, *layout).hex(),
     )
-    return result.model_copy(update={"seconds": time.monotonic() - began})
 
 
 def _why_not_measured(target: Target, campaign: Campaign, scope: Scope | None) -> str | None:
@@ -104,7 +135,7 @@ def _why_not_measured(target: Target, campaign: Campaign, scope: Scope | None) -
 
 
 def _set_up(recorder: ScopeRecorder, limit: TimeLimit, keep: Path | None) -> None:
-    plan = _control(recorder.campaign, _CONTROL_TRACES)
+    plan = _control(recorder.campaign, CONTROL_TRACES)
     control = ScopeRecorder(recorder.target, recorder.scope, plan)
     stored = store.finished(keep) if keep else None
     about = CampaignMetadata.parse(store.about(keep), keep) if keep and stored else None
@@ -126,15 +157,12 @@ def _control(campaign: Campaign, traces: int) -> Campaign:
 def _known_leak(
     target: Target, scope: Scope | None, campaign: Campaign, order: int, limit: TimeLimit
 ) -> Control:
-    """A few traces are enough, unless the noise is high; then it gets as many as the campaign."""
-    for traces in sorted({_CONTROL_TRACES, max(_CONTROL_TRACES, campaign.traces)}):
+    def recorder_for(traces: int) -> Recorder:
         plan = _control(campaign, traces)
-        test = LiveTest(
-            ScopeRecorder(target, scope, plan) if scope else VirtualRecorder.on_board(target, plan),
-            Statistic(order),
+        return (
+            ScopeRecorder(target, scope, plan) if scope else VirtualRecorder.on_board(target, plan)
         )
-        test.acquire(lambda _: limit.check(0, campaign.traces))
-        control = test.assessment.control("known leak", CLASSES, should_leak=True)
-        if control.leaked:
-            break
-    return control
+
+    return known_leak(
+        recorder_for, campaign.traces, order, lambda _: limit.check(0, campaign.traces)
+    )

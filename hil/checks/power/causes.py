@@ -1,10 +1,12 @@
 """Why simulated code leaks: the term of the model, the instructions that meet in it, the repair."""
 
 from collections.abc import Sequence
+from typing import TypeGuard
 
 from hopelab.analysis.assessment import Conclusion
 from hopelab.emulator.wires import has_wires
 from hopelab.hil.acquisition.recorder import Recorder
+from hopelab.hil.acquisition.virtual import VirtualRecorder
 from hopelab.hil.checks.power.coverage import Coverage
 from hopelab.hil.checks.power.wires import LeakingTerm, explain, screen_wires
 from hopelab.hil.subjects.places import place_of
@@ -34,8 +36,8 @@ _REPAIRS = {
 }
 
 
-def can_test_wires(recorder: Recorder) -> bool:
-    return recorder.is_exact and has_wires(recorder.campaign.model)
+def can_test_wires(recorder: Recorder) -> TypeGuard[VirtualRecorder]:
+    return isinstance(recorder, VirtualRecorder) and has_wires(recorder.campaign.model)
 
 
 def leaking_wires(
@@ -44,7 +46,11 @@ def leaking_wires(
     """Long code is tested only if it would otherwise be called clean, and where secrets show."""
     is_clean = conclusion.verdict == "none-detected"
     is_short = len(recorder.reference) <= _SHORT_SAMPLES
-    if not (can_test_wires(recorder) and (is_clean or is_short)) or conclusion.verdict == "invalid":
+    if (
+        not can_test_wires(recorder)
+        or not (is_clean or is_short)
+        or conclusion.verdict == "invalid"
+    ):
         return []
     tested = conclusion.tested
     # Where the length may vary, code that reads a cycle counter shows it, and that is no leak.
@@ -90,7 +96,7 @@ def _repair(term: str, place: Place) -> str:
     return _CLEAR_THE_FPU if is_fpu and _REPAIRS[term] == _CLEAR_THE_ALU else _REPAIRS[term]
 
 
-def _causes(recorder: Recorder, terms: Sequence[LeakingTerm]) -> tuple[LeakCause, ...]:
+def _causes(recorder: VirtualRecorder, terms: Sequence[LeakingTerm]) -> tuple[LeakCause, ...]:
     """One for each term and pair of instructions, but for those that an unmasked value explains."""
     program, pcs = recorder.subject.program, recorder.reference.pcs
     unmasked = {int(pcs[each.sample]) for each in terms if each.term == "value"}

@@ -17,6 +17,7 @@ from hopelab.results.records import Problem, Result, Tvla
 from hopelab.results.requests import TvlaRequest
 
 _FEWER_TRACES = 400
+_OF_A_COPROCESSOR = 128  # its cycles take a hundred times as long, and it leaks at once
 _FOR_A_CLEAN_VERDICT = 8_000  # it takes 7,600; with fewer, a built-in claim could never pass
 _FOR_RANDOM_KEYS = 4  # times the traces: taking out public differences halves t
 _SUITE_SEED = 1  # which functions leak depends on the fixed key, so every night uses the same one
@@ -31,18 +32,16 @@ def check_power(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
     key in every suite, all as sensitive as the first: no one pair of classes covers it.
     """
     board, scheme = lab.bench.board(endpoint.board), endpoint.scheme
-    if board.facts is None:
+    if board.is_host:
         return
     key_operation = scheme.kind.key_operation
     is_default = endpoint.impl == scheme.impls(board.platform)[0]
-    traces, wide = (
-        plan.suite.traces,
-        plan.suite.thorough and (is_default or endpoint.implementation.is_tuned),
-    )
+    traces = _OF_A_COPROCESSOR if board.is_coprocessor else plan.suite.traces
+    wide = plan.suite.thorough and (is_default or endpoint.implementation.is_tuned)
     chosen = plan.operations or board.operations or (scheme.operations if wide else [key_operation])
     marks = lab.marks(scheme)
     claims = marks.claims_no_power_leak or endpoint.implementation.claims_no_power_leak
-    for operation in filter(chosen.__contains__, scheme.operations):
+    for operation in filter(chosen.__contains__, scheme.operations_in(endpoint.impl)):
         is_claimed = claims and operation == key_operation
         for rule in rules_for(scheme, operation)[
             : None if wide or (is_claimed and marks.is_cca(scheme)) else 1
@@ -79,7 +78,7 @@ def attempt_campaign(
 
     def check() -> Iterator[Tvla | Problem]:
         lab.progress(f"{endpoint}: power of {name}, {campaign.traces:,} traces")
-        target = lab.target(endpoint)
+        target = lab.device(endpoint)
         spent_s = lab.power_seconds.get(endpoint.board, 0)
         limit = TimeLimit(endpoint.board, board.time_limit_s, spent_s, lab.progress)
         try:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hopelab.analysis.moments import MAX_TRACES
-from hopelab.hil.acquisition.recorder import Batch, Recorder, Varied
+from hopelab.hil.acquisition.recorder import Batch, FirmwareRecorder, Recorder, Varied
 from hopelab.hil.checks.power.exposure import Exposure, track_exposure
 from hopelab.hil.checks.power.masked_lengths import MaskedLengths
 
@@ -25,7 +25,6 @@ class Coverage:
             np.int32(MAX_TRACES), len(recorder.samples)
         )
         self.varied: Varied = {}
-        self._masked = MaskedLengths(recorder)
         self._order = order
         if self._classes.public_data_varies and self.exposure.public is not None:
             self.tested_until = np.where(self.exposure.public, np.int32(0), self.tested_until)
@@ -104,6 +103,11 @@ class Coverage:
     @cached_property
     def exposure(self) -> Exposure:
         return track_exposure(self._recorder)
+
+    @cached_property
+    def _masked(self) -> MaskedLengths:
+        assert isinstance(self._recorder, FirmwareRecorder)
+        return MaskedLengths(self._recorder)
 
     @property
     def _functions(self) -> set[str]:

@@ -10,7 +10,7 @@ from hopelab.emulator import Program
 from hopelab.emulator.power import leakage_model
 from hopelab.emulator.program import NO_FUNCTION
 from hopelab.emulator.secrets import Hazard, Origin, SecretTracker
-from hopelab.hil.acquisition.recorder import Recorder
+from hopelab.hil.acquisition.recorder import FirmwareRecorder, Recorder
 from hopelab.hil.acquisition.reference import Pcs
 from hopelab.hil.acquisition.settings import Campaign
 from hopelab.hil.secrets.classes import Inputs
@@ -22,7 +22,7 @@ class Exposure(NamedTuple):
     # Which of the recorder's samples depend on public data alone. None with a real scope, whose
     # samples map to cycles only roughly.
     public: Mask | None
-    by_function: dict[str, int]  # as `exposed` in a Tvla record
+    by_function: dict[str, int] | None  # as `exposed` in a Tvla record
     bystanders: tuple[str, ...]  # likewise
     steered: set[str]  # the functions in which a secret or a share decides a branch or a time
 
@@ -46,6 +46,9 @@ def steered_functions(program: Program, tracker: SecretTracker, pcs: Pcs) -> set
 
 
 def track_exposure(recorder: Recorder) -> Exposure:
+    """Only firmware can be tracked."""
+    if not isinstance(recorder, FirmwareRecorder):
+        return Exposure(None, None, (), set())
     subject, samples = recorder.subject, recorder.samples
     tracker = tracked_trace(subject, recorder.campaign, recorder.classes.usual)
 

@@ -10,13 +10,12 @@ from hopelab.analysis.groups import seeded_bytes
 from hopelab.hil.acquisition.cluster import Cluster
 from hopelab.hil.acquisition.settings import Campaign
 from hopelab.hil.acquisition.virtual import VirtualRecorder
-from hopelab.hil.checks.power.live import LiveTest
+from hopelab.hil.checks.power.live import CONTROL_TRACES, LiveTest
 from hopelab.hil.checks.power.statistic import Statistic
 from hopelab.hil.secrets.arguments import ArgumentClasses
 from hopelab.hil.subjects.harnessed import Harnessed
 from hopelab.results.records import Control, Tvla
 
-_CONTROL_TRACES = 256
 _CANDIDATES = 5
 _PILOT_SHARE = 8  # each candidate gets one in so many of the campaign's traces
 _MOST_PILOT_TRACES = 16_384
@@ -67,7 +66,7 @@ def _recorder(
 def _known_leak(harnessed: Harnessed, classes: ArgumentClasses, campaign: Campaign) -> Control:
     """The function itself, given its secrets with no masks. It gets more traces if it must."""
     unshared = replace(classes, unshared=True)
-    for traces in sorted({_CONTROL_TRACES, max(_CONTROL_TRACES, campaign.traces)}):
+    for traces in sorted({CONTROL_TRACES, max(CONTROL_TRACES, campaign.traces)}):
         plan = replace(campaign, traces=traces, function=None)
         test = _acquired(_recorder(harnessed, unshared, plan), Statistic(), None)
         control = test.assessment.control("secrets with no masks", CLASSES, should_leak=True)
@@ -98,7 +97,7 @@ def _with_fixed_secret(
     """
     if all(each.hex is not None for each in harnessed.harness.buffers("secret").values()):
         return classes
-    traces = max(_CONTROL_TRACES, min(_MOST_PILOT_TRACES, campaign.traces // _PILOT_SHARE))
+    traces = max(CONTROL_TRACES, min(_MOST_PILOT_TRACES, campaign.traces // _PILOT_SHARE))
     pilot = replace(campaign, traces=traces, noise=0)
     strengths = []
     for candidate in range(_CANDIDATES):

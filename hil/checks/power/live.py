@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hopelab.analysis.assessment import Assessment, checkpoints, could_be_clean
-from hopelab.analysis.contrast import HALVES_OF_CLASS_1
+from hopelab.analysis.contrast import CLASSES, HALVES_OF_CLASS_1
 from hopelab.capture.scratch import temporary_folder
 from hopelab.hil.acquisition.cluster import Cluster
 from hopelab.hil.acquisition.recorder import Batch, Consumer, Recorder
@@ -20,7 +20,9 @@ from hopelab.hil.checks.power.statistic import Statistic
 from hopelab.hil.checks.power.stored import fault_of_capture
 from hopelab.hil.checks.power.writer import TraceWriter
 from hopelab.hil.secrets.classes import CONTROLS
-from hopelab.results.records import Tvla
+from hopelab.results.records import Control, Tvla
+
+CONTROL_TRACES = 256
 
 
 class LiveTest:
@@ -117,3 +119,19 @@ class LiveTest:
             seed=campaign.seed,
         )
         return with_causes(result, recorder, conclusion, wires)
+
+
+def known_leak(
+    recorder_for: Callable[[int], Recorder],
+    most_traces: int,
+    order: int,
+    after_batch: Callable[[int], None] = lambda traces: None,
+) -> Control:
+    """A few traces are enough, unless the noise is high; then it gets as many as the campaign."""
+    for traces in sorted({CONTROL_TRACES, max(CONTROL_TRACES, most_traces)}):
+        test = LiveTest(recorder_for(traces), Statistic(order))
+        test.acquire(after_batch)
+        control = test.assessment.control("known leak", CLASSES, should_leak=True)
+        if control.leaked:
+            break
+    return control

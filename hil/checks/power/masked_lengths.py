@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from hopelab.emulator.power import PowerProbe
 from hopelab.hil.acquisition.instruction_reference import InstructionReference
-from hopelab.hil.acquisition.recorder import Recorder, Varied
+from hopelab.hil.acquisition.recorder import FirmwareRecorder, Varied
 from hopelab.hil.checks.power.exposure import steered_functions, tracked_trace
 
 _PAIRS = 8
@@ -25,7 +25,7 @@ class _Tracked(NamedTuple):
 
 
 class MaskedLengths:
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: FirmwareRecorder) -> None:
         self._recorder, subject = recorder, recorder.subject
         self._subject = replace(subject, secrets=subject.secrets.with_public_masks())
         self._tracked = cache(self._track)

@@ -16,7 +16,7 @@ from hopelab.analysis.groups import RANDOM_KEY, ROUND_TRACES, labels_of, schedul
 from hopelab.analysis.moments import Estimate, Floats
 from hopelab.analysis.welch import FALSE_ALARM_RATE, sidak_threshold, welch_t
 from hopelab.emulator.wires import NO_PC, TERMS, WIRES_A_BUNDLE, WireProbe
-from hopelab.hil.acquisition.recorder import Recorder
+from hopelab.hil.acquisition.recorder import FirmwareRecorder
 
 ALARM_RATE = 1e-9  # the most that a campaign with no leak fails the test of single wires
 
@@ -38,7 +38,7 @@ class LeakingTerm(NamedTuple):
     earlier_pc: int | None
 
 
-def screen_wires(recorder: Recorder, tested: Mask, *, thorough: bool) -> list[LeakingTerm]:
+def screen_wires(recorder: FirmwareRecorder, tested: Mask, *, thorough: bool) -> list[LeakingTerm]:
     """The terms with a wire that is busier in one class than in the other, strongest first.
 
     If it is `thorough`, it may take more traces than the campaign did, and short code gets enough
@@ -74,7 +74,7 @@ def screen_wires(recorder: Recorder, tested: Mask, *, thorough: bool) -> list[Le
     return _strongest_first(found)
 
 
-def explain(recorder: Recorder, samples: Sequence[int]) -> list[LeakingTerm]:
+def explain(recorder: FirmwareRecorder, samples: Sequence[int]) -> list[LeakingTerm]:
     """The terms whose level differs between the classes, in the instructions behind `samples`.
 
     They come in the order of `samples`. It takes more traces until the first few are explained.
@@ -110,7 +110,7 @@ def _limit(traces: int, wires: float) -> float:
     return math.sqrt(traces / 2 * math.log(2 * wires / ALARM_RATE))
 
 
-def _suspects(recorder: Recorder, traces: int, chosen: Mask) -> tuple[Mask, float] | None:
+def _suspects(recorder: FirmwareRecorder, traces: int, chosen: Mask) -> tuple[Mask, float] | None:
     """The same test in lock step, far faster, says which instructions pass which limit."""
     if not (lock_step := recorder.lock_step()):
         return None
@@ -123,20 +123,20 @@ def _suspects(recorder: Recorder, traces: int, chosen: Mask) -> tuple[Mask, floa
     return differences > limit, limit
 
 
-def _labels(recorder: Recorder, numbers: range) -> list[int]:
+def _labels(recorder: FirmwareRecorder, numbers: range) -> list[int]:
     groups = schedule(recorder.campaign.seed, numbers.start, numbers.stop)
     labels: list[int] = labels_of(groups).tolist()
     return labels
 
 
-def _first_run(recorder: Recorder, chosen: Mask) -> WireProbe:
+def _first_run(recorder: FirmwareRecorder, chosen: Mask) -> WireProbe:
     probe = WireProbe(recorder.campaign.model, chosen, _MOST_BUNDLES)
     recorder.subject.load(recorder.classes.usual)
     recorder.subject.run(probe, recorder.campaign.function)
     return probe
 
 
-def _runs(recorder: Recorder, probe: WireProbe, numbers: range) -> Iterator[int]:
+def _runs(recorder: FirmwareRecorder, probe: WireProbe, numbers: range) -> Iterator[int]:
     """Shows the probe each of these traces, and yields its class."""
     for start in range(0, len(numbers), recorder.batch_traces):
         batch = numbers[start : start + recorder.batch_traces]

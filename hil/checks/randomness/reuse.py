@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from hopelab.emulator.secrets import Origin
 from hopelab.errors import FirmwareError
+from hopelab.hil.device import Outcome
 from hopelab.hil.secrets.regions import operation_secrets
 from hopelab.hil.subjects.emulated import EmulatedImage
 from hopelab.hil.subjects.specimen import Specimen
-from hopelab.hil.target import Outcome
 from hopelab.schemes.kinds import PROTOTYPES, Operation
 
 _PERMUTATION = re.compile(r"keccak\w*permute$|keccak_?f1600$", re.IGNORECASE)

@@ -19,10 +19,10 @@ from hopelab.chips.stm32 import RAM_START
 from hopelab.emulator import Snapshot
 from hopelab.emulator.access_log import AccessLog
 from hopelab.emulator.secrets import Origin, SecretTracker
+from hopelab.hil.device import Outcome
 from hopelab.hil.subjects.checkpoints import Checkpoints
 from hopelab.hil.subjects.emulated import EmulatedImage
 from hopelab.hil.subjects.specimen import Specimen
-from hopelab.hil.target import Outcome
 from hopelab.schemes.kinds import PROTOTYPES, Operation
 
 # Of the logged stores that depend on the message. This far in, its first hash is under way.

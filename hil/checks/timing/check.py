@@ -1,7 +1,7 @@
 """The timing test as one of a run's checks: fixed against random secrets, on any board."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -19,7 +19,7 @@ from hopelab.hil.checks.timing.comparison import (
     compare_masked,
 )
 from hopelab.hil.checks.timing.profiles import first_difference, profile_of
-from hopelab.hil.lab import Endpoint, Lab, subject_of
+from hopelab.hil.lab import Endpoint, Lab
 from hopelab.hil.plan import Plan
 from hopelab.hil.secrets.class_rules import FIXED_RANDOM, VALID_INVALID, make_classes, rules_for
 from hopelab.hil.secrets.classes import ChosenCiphertexts, Classes, Inputs
@@ -33,7 +33,7 @@ from hopelab.schemes.kinds import PROTOTYPES, Operation
 from hopelab.schemes.scheme import CONTROL_BYTES
 
 # Over both classes, for a quick suite and a thorough one. A cycle counter needs few.
-_CYCLE_SAMPLES = {False: 16, True: 48}
+CYCLE_SAMPLES = {False: 16, True: 48}
 _HOST_SAMPLES = {False: FEWEST_NOISY_SAMPLES, True: 2_000}
 _FOR_MASKS = 4  # times the samples: only some masks may let a secret decide the time
 _MOST_NAMED = 8
@@ -41,18 +41,33 @@ _LEAST_SHARE = 0.05  # of the cycles; a test that covers less has measured nothi
 
 
 def check_timing(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
+    is_host = lab.bench.board(endpoint.board).is_host
+    samples = plan.samples or (_HOST_SAMPLES if is_host else CYCLE_SAMPLES)[plan.suite.thorough]
+    tester = _Tester(lab, endpoint, samples, lab.marks(endpoint.scheme))
+    return timing_tests(lab, endpoint, plan, samples, tester.test)
+
+
+def timing_tests(
+    lab: Lab,
+    endpoint: Endpoint,
+    plan: Plan,
+    samples: int,
+    test: Callable[[Operation, str], Iterator[TimingTest]],
+) -> Iterator[Result]:
+    """Runs `test` on each operation, under each class rule that applies."""
     scheme = endpoint.scheme
-    is_host = lab.bench.board(endpoint.board).facts is None
-    samples = plan.samples or (_HOST_SAMPLES if is_host else _CYCLE_SAMPLES)[plan.suite.thorough]
-    tester = _Tester(lab, endpoint, samples, lab.marks(scheme))
-    for operation in plan.operations_of(scheme):
+
+    def check(operation: Operation, rule: str) -> Iterator[TimingTest]:
+        lab.progress(f"{endpoint}: timing {operation}, {rule}")
+        yield from test(operation, rule)
+
+    for operation in plan.operations_of(scheme, endpoint.impl):
         repeat = lab.request(
             CtRequest, [endpoint], only="timing", operations=operation, samples=samples
         )
         for rule in (r for r in rules_for(scheme, operation) if r in (FIXED_RANDOM, VALID_INVALID)):
             variant = "" if rule == FIXED_RANDOM else rule
-            check = tester.test(operation, rule)
-            for result in lab.attempt("timing", [endpoint], repeat, check):
+            for result in lab.attempt("timing", [endpoint], repeat, check(operation, rule)):
                 name = variant if isinstance(result, TimingTest) else f"{operation} {rule}"
                 yield result.model_copy(update={"variant": name})
 
@@ -90,7 +105,7 @@ class _Tester:
         def control(name: str) -> Control:
             measure = partial(_time, BoardOperation(self.target, name))
             found = Comparer(draw, measure, self.lab.seed).compare(
-                _CYCLE_SAMPLES[False], counts_cycles=self.target.origin != "host"
+                CYCLE_SAMPLES[False], counts_cycles=self.target.origin != "host"
             )
             max_t = found.difference.max_t
             return Control(
@@ -104,7 +119,6 @@ class _Tester:
         return control(LEAKY), control(EVEN)
 
     def test(self, operation: Operation, rule: str) -> Iterator[TimingTest]:
-        self.lab.progress(f"{self.endpoint}: timing {operation}, {rule}")
         target, seed = self.target, self.lab.seed
         classes = make_classes(target, operation, rule, seed, self.marks)
         if isinstance(classes, ChosenCiphertexts):
@@ -112,7 +126,7 @@ class _Tester:
         method = "masks held" if classes.is_masked else ""
         record = partial(
             TimingTest,
-            subject=subject_of(target),
+            subject=target.subject,
             operation=operation,
             method=method,
             seed=seed,
@@ -137,7 +151,7 @@ class _Tester:
                 found = self._without_sampler(timed, operation, classes)
             else:
                 found = self._by_function(timed, operation, classes)
-            subject = subject_of(timed)
+            subject = timed.subject
         findings = tuple(map(self.marks.judge, found.findings))
         doubts = [f"the control {c.name} misbehaved" for c in controls if not c.behaved]
         notes = [*doubts, why, found.message, *classes.notes]
@@ -178,7 +192,7 @@ class _Tester:
         if found.is_leak:
             place = None if part else self._locate(target, operation, found)
             place = place or Place(function=target.scheme.kind.entry_points[operation])
-            findings.append(_finding(place, operation, found.describe(unit)))
+            findings.append(finding_at(place, operation, found.describe(unit)))
         elif not found.is_constant:
             message = f"a shift of about {found.difference.resolution:,.0f} {unit} would have shown"
         return _Timed(
@@ -223,7 +237,7 @@ class _Tester:
         share = 1 - sum(cycles[name] for name in varying) / sum(cycles.values())
         named = ", ".join(varying[:_MOST_NAMED]) + (", ..." if varying[_MOST_NAMED:] else "")
         return _Timed(
-            findings=[_finding(place, operation, detail) for place in blamed.values()],
+            findings=[finding_at(place, operation, detail) for place in blamed.values()],
             samples=self.samples if share >= _LEAST_SHARE else 0,
             message=f"so functions were timed singly: {len(per_call) - len(varying)}, with "
             f"{share:.0%} of the cycles, have a fixed length; tracking decides on {named}",
@@ -235,7 +249,7 @@ def _time(operation: BoardOperation, inputs: Inputs) -> int:
     return operation.run(inputs).cycles
 
 
-def _finding(place: Place, operation: Operation, detail: str) -> Finding:
+def finding_at(place: Place, operation: Operation, detail: str) -> Finding:
     secret = "the secret key" if "sk" in PROTOTYPES[operation].inputs else "the coins"
     if also := PROTOTYPES[operation].secret_input:
         secret += f" or the {also}"

@@ -5,7 +5,7 @@ from hopelab.chips.cores import CORES, Core
 from hopelab.chips.families import Family
 from hopelab.chips.stm32 import CHIPS, VIRTUAL_UNIQUE_ID, Chip
 
-Platform = str  # "host", or the name of a core
+Platform = str  # "host", the name of a core, or that of a coprocessor
 PLATFORMS: tuple[Platform, ...] = ("host", *CORES)
 
 __all__ = [

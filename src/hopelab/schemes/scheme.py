@@ -36,6 +36,7 @@ class Implementation:
     # Of the operation that uses the secret key. A folder says so in its marks, and of all three.
     claims_no_power_leak: bool = False
     on_demand: bool = False  # it runs only if it is named, or in a thorough suite
+    makes_keys: bool = True
 
     def joined(self, operation: str, stored: Values) -> Values:
         """The plain values of inputs or outputs as they lie in the firmware's buffers."""
@@ -89,6 +90,9 @@ class Scheme:
     @property
     def operations(self) -> tuple[Operation, ...]:
         return tuple(self.kind.entry_points)
+
+    def operations_in(self, impl: str) -> tuple[Operation, ...]:
+        return self.operations if self.implementation(impl).makes_keys else self.operations[1:]
 
     @property
     def argument(self) -> str:

@@ -8,11 +8,14 @@ from hopelab.schemes.ring_lwe.parameters import PARAMETER_SETS, Parameters
 from hopelab.schemes.ring_lwe.trivium import SEED_BYTES
 from hopelab.schemes.scheme import Implementation, KeyLayout, Scheme
 
-# They differ only in their Keccak.
+COPROCESSOR = "asic"  # the platform of hardware/, and its board
+
+# These two differ only in their Keccak.
 _OPT = Implementation("opt", tuple(CORES), ("{core}/hash/keccak*.S",))
 _REF = Implementation(
     "ref", PLATFORMS, ("common/ref/hash/keccak.c",), (("KERNELS_REF", "1"),), is_tuned=False
 )
+_RTL = Implementation("rtl", (COPROCESSOR,), makes_keys=False)
 _FILES = ("encryption.c", "polynomial.c", "sampling.c", "trivium.c")
 
 
@@ -29,7 +32,7 @@ def scheme_with(name: str, p: Parameters, *, cca: bool) -> Scheme:
             "message": message,
         },
         coin_bytes={"keypair": KEYPAIR_COIN_BYTES, "encrypt": message if cca else SEED_BYTES},
-        implementations=(_OPT, _REF),
+        implementations=(_OPT, _REF, _RTL),
         cca=cca,
         may_refuse=True,
         alignment=4,

@@ -1,0 +1,82 @@
+"""The coprocessor's RTL as a board. The lab stands in for its SoC, and so draws its coins."""
+
+import hashlib
+import secrets
+from functools import cached_property
+from pathlib import Path
+
+from hopelab.errors import BenchError, FirmwareError
+from hopelab.hardware.coprocessor import Coprocessor, Finished, Simulation
+from hopelab.hardware.design import DRIVER, NOMINAL_HZ, Design
+from hopelab.hardware.verilate import version
+from hopelab.hil.boards.wired import PermanentFailure
+from hopelab.hil.device import Device, Outcome
+from hopelab.results.records import Conditions, Origin, Subject
+from hopelab.schemes.kinds import Values
+from hopelab.schemes.ring_lwe import COPROCESSOR
+from hopelab.schemes.scheme import Scheme
+
+
+class CoprocessorTarget(Device):
+    """Its cycles run from start to done, without the transfers."""
+
+    def __init__(self, name: str, scheme: Scheme, impl: str | None, rtl: Path | None) -> None:
+        super().__init__(name, scheme, scheme.choose_impl(COPROCESSOR, impl))
+        self.design = Design.of(scheme, rtl)
+        try:
+            self.simulation = Simulation(self.design)
+        except BenchError as error:  # a missing tool stays missing
+            raise PermanentFailure(f'board "{name}" cannot be built: {error}') from error
+        self.chip = Coprocessor(self.simulation)
+
+    @property
+    def origin(self) -> Origin:
+        return "simulated"
+
+    @cached_property
+    def subject(self) -> Subject:
+        sources = [*self.design.sources, DRIVER]
+        conditions = Conditions(
+            origin=self.origin,
+            board=self.name,
+            core=COPROCESSOR,
+            clock_hz=NOMINAL_HZ,
+            compiler=version(),
+            flags=" ".join(map("=".join, self.design.settings.items())),
+            timing_model="rtl",
+        )
+        return Subject(
+            scheme=self.scheme.name,
+            impl=self.impl,
+            conditions=conditions,
+            image_sha256=hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest(),
+            linked=tuple(path.name for path in sources),
+        )
+
+    def run(self, operation: str, coins: bytes | None = None, **inputs: bytes | None) -> Outcome:
+        (output,) = self.prototype(operation).outputs
+        given = {name: bytes(value) for name, value in inputs.items() if value is not None}
+        self._check_inputs(operation, given)
+        size = self.scheme.coin_bytes.get(operation, 0)
+        given["coins"] = self._checked_coins(operation, coins) or secrets.token_bytes(size)
+        try:
+            done = operate(self.chip, operation, given)
+            if done.rejected and any(done.output):
+                raise FirmwareError(f"it rejects its input, but does not zero {output}")
+        except FirmwareError as error:
+            self.chip.reset()
+            what = f'{self.scheme.name} ({self.impl}) on board "{self.name}", in {operation}'
+            raise FirmwareError(f"{what}: {error}") from error
+        return Outcome({output: done.output}, done.cycles, None, returned=int(done.rejected))
+
+    def close(self) -> None:
+        self.chip.close()
+
+
+def operate(chip: Coprocessor, operation: str, inputs: Values) -> Finished:
+    """Loads the key, and runs the operation."""
+    if operation == "encrypt":
+        chip.load_public_key(inputs["pk"])
+        return chip.encrypt(inputs["message"], inputs["coins"])
+    chip.load_secret_key(inputs["sk"])
+    return chip.decrypt(inputs["ct"])
