@@ -30,18 +30,10 @@ def version() -> str:
 
 def parse(rtl: Sequence[Path], top: str, settings: Mapping[str, str]) -> str:
     """The elaborated design, as XML."""
-    command = [
-        *_verilator(top, settings),
-        "-Wno-fatal",
-        "-O0",
-        "--xml-only",
-        "--xml-output",
-        _TREE,
-        *rtl,
-    ]
+    options = [*_verilator(top, settings), "-Wno-fatal", "-O0", "--xml-only", "--xml-output", _TREE]
 
     def make(folder: Path) -> None:
-        run_tool([*command, "--Mdir", "."], cwd=folder, doing=f"verilating {top}")
+        run_tool([*options, "--Mdir", ".", *rtl], cwd=folder, doing=f"verilating {top}")
 
     key = digest(fingerprint("verilator"), top, settings, _texts(*rtl))
     return (cached("verilated", key, make) / _TREE).read_text()

@@ -9,6 +9,7 @@ import zipfile
 import pytest
 
 from support.shared import REPOSITORY
+from support.tools import program
 
 pytestmark = pytest.mark.full
 
@@ -54,6 +55,8 @@ def test_a_wheel(clone, tmp_path, version):
     assert {top for top in tops if not top.endswith(".dist-info")} == {"hopelab"}
     run(programs / "pip", "install", wheel)
     check_the_main_job(programs)
+    program("verilator")
+    run(programs / "hopelab", "run", "--board", "asic", "--scheme", "rlwe-p1-cpa")
 
 
 @pytest.mark.parametrize(("version", "extras"), [("3.11", "[hardware]"), ("3.13", "")])

@@ -34,20 +34,19 @@ module rlwe_trivium (
 
   // The cells have the specification's numbers. Of sixteen rounds at once, the first is in bit 15.
   logic [288:1] s;
-  logic [15:0] t1, t2, t3, seed_bits, into_first, into_second, into_third;
+  logic [15:0] t1, t2, t3, key_bits, iv_bits, into_first, into_second, into_third;
 
   assign t1 = s[66-:16] ^ s[93-:16];
   assign t2 = s[162-:16] ^ s[177-:16];
   assign t3 = s[243-:16] ^ s[288-:16];
-  assign into_first = loads ? (loads_key ? seed_bits : '0)
-                            : t3 ^ (s[286-:16] & s[287-:16]) ^ s[69-:16];
-  assign into_second = loads ? (loads_iv ? seed_bits : '0)
-                             : t1 ^ (s[91-:16] & s[92-:16]) ^ s[171-:16];
+  assign into_first = loads ? key_bits : t3 ^ (s[286-:16] & s[287-:16]) ^ s[69-:16];
+  assign into_second = loads ? iv_bits : t1 ^ (s[91-:16] & s[92-:16]) ^ s[171-:16];
   assign into_third = loads ? (cycle == ONES_CYCLE ? 16'h7000 : '0)
                             : t2 ^ (s[175-:16] & s[176-:16]) ^ s[264-:16];
 
   for (genvar i = 0; i < 16; i++) begin : reversal
-    assign seed_bits[15-i] = seed_word[i];
+    assign key_bits[15-i] = loads_key && seed_word[i];
+    assign iv_bits[15-i] = loads_iv && seed_word[i];
     assign word[i] = t1[15-i] ^ t2[15-i] ^ t3[15-i];
   end
 

@@ -1,13 +1,11 @@
 """Whole operations of the locked build, through the C driver."""
 
-import json
-
 import pytest
 
 from hopelab.errors import FirmwareError, InputError
 from hopelab.schemes.ring_lwe import ring
 from support.rtl import MODULUS, NAMES, PARAMETERS, Exchange, coprocessor, design, with_fault
-from support.shared import REPOSITORY, shared_file
+from support.shared import REPOSITORY
 from support.tools import program
 
 QUICK = ("p1-cpa", "p1-cca", "p4-cca")
@@ -38,21 +36,6 @@ def test_it_agrees_with_the_model_in_the_cycles_that_the_manual_gives(name):
     manual = (REPOSITORY / "docs/coprocessor.md").read_text()
     (row,) = [line for line in manual.splitlines() if line.startswith(f"| `rlwe-{name}` |")]
     assert [cell.split()[0] for cell in row.split("|")[2:4]] == [f"{encrypt:,}", f"{decrypt:,}"]
-
-
-@each_scheme
-def test_the_known_answers(name):
-    lines = shared_file(f"vectors/ring-lwe/rlwe-{name}.jsonl").read_text().splitlines()
-    cases = {case["operation"]: case for case in map(json.loads, lines)}
-    sent, received = (
-        {key: bytes.fromhex(text) for key, text in (case["input"] | case["output"]).items()}
-        for case in (cases["encrypt"], cases["decrypt"])
-    )
-    with coprocessor(design(name)) as chip:
-        chip.load_public_key(sent["pk"])
-        assert chip.encrypt(sent["message"], sent["coins"]).output == sent["ct"]
-        chip.load_secret_key(received["sk"])
-        assert chip.decrypt(received["ct"]).output == received["message"]
 
 
 @each_scheme

@@ -53,8 +53,11 @@ def of_cpa(p: Parameters, honest: Values) -> Iterator[Question]:
 def of_cca(p: Parameters, honest: Values) -> Iterator[Question]:
     sk, ct, tail = honest["sk"], honest["ct"], 2 * p.poly_bytes
     c, first = from_words(ct[:tail]).reshape(2, p.n), np.arange(p.n) == 0
-    # The first three still decrypt to v, so only the comparison can reject them.
+    last, secret = first[::-1], from_words(sk[: p.poly_bytes])
+    # All but the last still decrypt to v, so only the comparison can reject them.
     for name, change in (
+        ("the first entries changed alike", [first * 1, first * -secret]),
+        ("the last entries changed alike", [last * 1, last * -secret]),
         ("more noise in c1", [ntt(p, first * 1), 0 * first]),
         ("more noise in c2", [0 * first, ntt(p, first * 1)]),
         ("less noise in c2", [0 * first, ntt(p, first * -1)]),
