@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import product
 
 from hopelab.errors import BenchError, FirmwareError, InputError
 from hopelab.hardware import verilate
@@ -11,6 +10,7 @@ from hopelab.hil.lab import Endpoint, Lab
 from hopelab.hil.plan import SUITES, Suite
 from hopelab.results.records import Problem
 from hopelab.results.requests import BuildRequest, KatRequest, Request
+from hopelab.schemes import BUILT_IN
 from hopelab.schemes.scheme import Scheme
 
 
@@ -55,11 +55,28 @@ def place(
 
 
 def require_impls(
-    bench: Bench, schemes: Sequence[Scheme], boards: Sequence[str], impls: Sequence[str]
+    bench: Bench,
+    schemes: Sequence[Scheme],
+    boards: Sequence[str],
+    impls: Sequence[str],
+    *,
+    are_named: bool = True,
 ) -> None:
-    """Refuse a name that would select nothing, rather than pass without it."""
-    for scheme, name in product(schemes, boards):
-        scheme.choose_impl(bench.board(name).platform, None)  # raises if it cannot run there
+    """Refuse a name that would select nothing, rather than pass without it.
+
+    Each board must run every scheme, if they `are_named`; of a suite's, one is enough.
+    """
+    for name in boards:
+        board = bench.board(name)
+        lacking = [scheme for scheme in schemes if not scheme.impls(board.platform)]
+        if lacking and (are_named or len(lacking) == len(schemes)):
+            if board.is_coprocessor:
+                first, *_, last = (each for each in BUILT_IN.values() if board.impls(each))
+                raise InputError(
+                    f'board "{name}" does not run {lacking[0].name}; '
+                    f"give --scheme, from {first.name} to {last.name}"
+                )
+            lacking[0].choose_impl(board.platform, None)  # raises
     usual = [*bench.default_boards(), *bench.spare_coprocessors()]
     platforms = {bench.board(name).platform for name in boards or usual}
     offered = sorted({i for scheme in schemes for core in platforms for i in scheme.impls(core)})

@@ -78,7 +78,7 @@ def validate(lab: Lab, plan: Plan) -> None:
         raise InputError(f"every board in {lab.bench.path} is on_demand; name one with --board")
     if lab.require_measured and all(lab.bench.board(name).is_host for name in boards):
         raise BenchError("--require measured is set, but the host is the only board")
-    require_impls(lab.bench, schemes, plan.boards, plan.impls)
+    require_impls(lab.bench, schemes, plan.boards, plan.impls, are_named=bool(plan.schemes))
     check_marks(schemes, lab.bench, lab.marks_file)
     if lab.reference and all(scheme.model for scheme in schemes):
         raise InputError(

@@ -153,6 +153,20 @@ def test_what_it_cannot_do_is_named(arguments, words):
     assert words in done.stderr
 
 
+def test_it_names_the_schemes_that_it_runs():
+    done = hopelab("run", "--board", "asic", status=2)
+    assert "does not run newhope; give --scheme, from rlwe-p1-cpa to rlwe-p7-cca" in done.stderr
+
+
+@pytest.mark.full
+def test_the_nightly_suite_on_it_alone():
+    run = api.run(suite="nightly", boards="asic")
+    assert run.passed
+    for kind in ("kat", "benchmark", "timing", "tvla", "interop"):
+        schemes = [result.subject.scheme for result in run.results if result.kind == kind]
+        assert set(schemes) == {f"rlwe-{name}" for name in NAMES}
+
+
 def test_without_verilator_only_whoever_names_it_fails():
     env = without("verilator")
     done = hopelab("kat", "--board", "asic", "--scheme", CPA, env=env, status=3)
@@ -180,13 +194,14 @@ def test_the_nightly_suite_takes_it_for_every_scheme_and_the_quick_one_for_none(
             )
 
 
-def test_an_early_end_of_the_comparison_fails_the_timing_test():
+def test_an_early_end_on_a_wrong_hash_fails_the_timing_test():
     old = "assign finished = busy && is_last;"
-    plant("p1-cca", "coprocessor", old, "assign finished = busy && (is_last || string_differs);")
-    run = api.ct(schemes=CCA, only="timing", operations="decrypt", seed=1)
-    (finding,) = run.results[-1].findings
-    assert (run.passed, run.results[-1].variant) == (False, "valid-invalid")
-    assert finding.kind == "timing"
+    early = "assign finished = busy && (is_last || (step == 11 && port.failed));"
+    plant("p1-cca", "coprocessor", old, early)
+    alike, differing = api.ct(schemes=CCA, only="timing", operations="decrypt", seed=1).results
+    assert (alike.status, differing.status) == ("passed", "failed")
+    assert [finding.function for finding in differing.findings] == ["step 12, SKIP"]
+    assert differing.fixed_mean == 36_814 > differing.random_mean
 
 
 @pytest.mark.full
@@ -198,6 +213,7 @@ def test_an_early_end_of_the_comparison_fails_the_timing_test():
         ("program", "step == 24 || ", "", "tamper"),
         ("trivium", "16'h7000", "16'h6000", "interop"),
         ("trivium", "16'h7000", "16'h6000", "benchmark"),
+        ("trivium", "16'h7000", "16'h6000", "timing"),
         ("apb_port", "(!failed || is_open)", "(1'b1 || is_open)", "kat"),
         ("coprocessor", "busy && is_last;", "busy && is_last && !decrypts;", "kat"),
     ],
@@ -205,7 +221,7 @@ def test_an_early_end_of_the_comparison_fails_the_timing_test():
 def test_a_planted_fault_fails_its_check(file, old, new, check):
     plant("p1-cca", file, old, new)
     run = api.run(schemes=CCA, checks=check, seed=1)
-    assert [result.status for result in run.results] == ["failed"]
+    assert {result.status for result in run.results} == {"failed"}
     assert getattr(run.results[0], "stage", check) == check
 
 

@@ -1,23 +1,23 @@
-"""The timing test of the coprocessor: its cycles, from start to done."""
+"""The timing test of the coprocessor. Its count is exact, so every run must take the same."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hopelab.analysis.durations import THRESHOLD
+from hopelab.errors import FirmwareError
 from hopelab.hil.checks.timing.check import CYCLE_SAMPLES, finding_at, timing_tests
-from hopelab.hil.checks.timing.comparison import Comparer
 from hopelab.hil.coprocessor_target import CoprocessorTarget
 from hopelab.hil.lab import Endpoint, Lab
 from hopelab.hil.plan import Plan
-from hopelab.hil.secrets.class_rules import FIXED_RANDOM, make_classes
+from hopelab.hil.secrets.class_rules import FIXED_RANDOM, make_classes, model_outputs
 from hopelab.hil.secrets.classes import Inputs
 from hopelab.results.records import Control, Place, Result, TimingTest
 from hopelab.schemes.kinds import Operation
 
-_CONTROL_SAMPLES = 8
+_Profile = NDArray[np.intp]  # the cycles of each step, by its code
 
 
 def check_timing(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
@@ -31,63 +31,47 @@ def _test(
     target = lab.device(endpoint)
     assert isinstance(target, CoprocessorTarget)
     classes = make_classes(target, operation, rule, lab.seed)
-    comparer = Comparer(
-        classes.inputs, lambda given: target.run(operation, **given).cycles, lab.seed
-    )
-    found, control = comparer.compare(samples, counts_cycles=True), _control(target, lab.seed)
-    findings, notes = [], [*classes.notes]
-    if found.is_leak:
-        step = found.witnesses and _step_that_differs(target, operation, found.witnesses)
-        findings.append(
-            finding_at(Place(function=step or operation), operation, found.describe("cycles"))
-        )
-    elif not found.is_constant:
-        notes.append(f"a shift of about {found.difference.resolution:,.0f} cycles would have shown")
-    if not control.behaved:
-        notes.append(f"the control {control.name} misbehaved")
+    dealt = classes.inputs(range(samples), [number % 2 for number in range(samples)])
+    profiles = [_profile(target, operation, inputs) for inputs in dealt]
+    cycles = [int(profile.sum()) for profile in profiles]
+    detail = f"the operation takes from {min(cycles):,} to {max(cycles):,} cycles"
+    findings = [finding_at(place, operation, detail) for place in _first_to_vary(target, profiles)]
+    control = _control(target, lab.seed)
+    doubts = [] if control.behaved else [f"the control {control.name} misbehaved"]
     yield TimingTest(
         subject=target.subject,
-        status="failed" if findings or not control.behaved else "passed",
-        message="; ".join(notes),
+        status="failed" if findings or doubts else "passed",
+        message="; ".join([*doubts, *classes.notes]),
         operation=operation,
         findings=tuple(findings),
         controls=(control,),
-        samples=found.samples,
-        fixed_mean=fmean(found.fixed),
-        random_mean=fmean(found.random),
-        max_t=found.difference.max_t,
-        threshold=None if found.witnesses else THRESHOLD,
+        samples=samples,
+        fixed_mean=fmean(cycles[0::2]),
+        random_mean=fmean(cycles[1::2]),
         seed=lab.seed,
     )
 
 
 def _control(target: CoprocessorTarget, seed: int) -> Control:
-    """The class chooses between the two operations, which no design does in the same time."""
-    operations = target.scheme.operations_in(target.impl)
-    usual = [make_classes(target, each, FIXED_RANDOM, seed).usual for each in operations]
-
-    def draw(numbers: Sequence[int], labels: Sequence[int]) -> list[Inputs]:
-        return [usual[label] for label in labels]
-
-    def measure(inputs: Inputs) -> int:
-        return target.run(operations[usual.index(inputs)], **inputs).cycles
-
-    found = Comparer(draw, measure, seed).compare(_CONTROL_SAMPLES, counts_cycles=True)
-    return Control(
-        name="encrypt against decrypt",
-        should_leak=True,
-        leaked=found.is_leak,
-        max_t=found.difference.max_t,
-        threshold=THRESHOLD,
-    )
+    """No design runs the same steps for both operations."""
+    profiles = [
+        _profile(target, operation, make_classes(target, operation, FIXED_RANDOM, seed).usual)
+        for operation in target.scheme.operations_in(target.impl)
+    ]
+    leaked = bool(_first_to_vary(target, profiles))
+    return Control(name="encrypt against decrypt", should_leak=True, leaked=leaked)
 
 
-def _step_that_differs(
-    target: CoprocessorTarget, operation: Operation, witnesses: Sequence[Inputs]
-) -> str:
-    cycles = []
-    for inputs in witnesses:
-        with target.chip.probed() as seen:
-            target.run(operation, **inputs)
-        cycles.append(np.bincount(seen.steps, minlength=256))
-    return target.simulation.name_of_step(np.flatnonzero(cycles[0] != cycles[1])[0])
+def _profile(target: CoprocessorTarget, operation: Operation, inputs: Inputs) -> _Profile:
+    """A design that rejected everything would be constant too, so each answer is judged."""
+    with target.chip.probed() as seen:
+        outcome = target.run(operation, **inputs)
+    answer = {} if outcome.returned else outcome.outputs
+    if answer != model_outputs(target.scheme, operation, inputs):
+        raise FirmwareError(f"{operation} gives a wrong result, so its time says nothing")
+    return np.bincount(seen.steps, minlength=256)
+
+
+def _first_to_vary(target: CoprocessorTarget, profiles: Sequence[_Profile]) -> list[Place]:
+    varying = np.flatnonzero(np.ptp(profiles, axis=0))
+    return [Place(function=target.simulation.name_of_step(code)) for code in varying[:1]]
