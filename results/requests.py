@@ -133,7 +133,7 @@ class Request(BaseRequest):
 
     boards: Annotated[Names, Help("B", "Only this board; may be repeated.")] = ()
     schemes: Annotated[Schemes, Help("S", "A built-in name or a folder; may be repeated.")] = ()
-    impls: Annotated[Words, Help("I", "Only ref, opt, rng or masked; may be repeated.")] = ()
+    impls: Annotated[Words, Help("I", "Only ref, opt, rng, masked or rtl; may be repeated.")] = ()
     pqm4: Annotated[Path | None, Help("DIR", PQM4_HELP)] = None
 
     @model_validator(mode="before")

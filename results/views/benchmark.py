@@ -37,10 +37,11 @@ def _summary(results: Mapping[int, Benchmark]) -> list[b.Block]:
         rows.append([*row, b.number(area), _ratio(ratios.get(published.AREA))])
     columns = ["image", "origin", *(c for name in operations for c in (name, ""))]
     columns += ["stack", "code", "area, GE", ""]
-    note = (
-        "Mean cycles; stack and code in bytes. "
-        f"2.00{_TIMES} is twice the published speed, on the same core and wait states."
-    )
+    note = "Mean cycles; stack and code in bytes."
+    if any(map(published.beside, on_chips.values())):
+        note += f" 2.00{_TIMES} is twice the published speed, on the same core and wait states."
+    if any(result.area for result in on_chips.values()):
+        note += " Areas from different flows compare only roughly."
     return b.tabulate("Speed and size", columns, rows, note, style="stacked")
 
 

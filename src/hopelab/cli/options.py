@@ -51,7 +51,7 @@ ImplOption = Annotated[
         "--impl",
         metavar="I",
         callback=_lower,
-        help="ref, opt or rng. Default: opt if there is one.",
+        help="ref, opt, rng, masked or rtl. Default: opt if there is one.",
     ),
 ]
 OperationOption = Annotated[
@@ -65,7 +65,7 @@ OperationOption = Annotated[
 ]
 ImplsOption = Annotated[
     list[str] | None,
-    typer.Option("--impl", metavar="I", help="Only ref, opt or rng; may be repeated."),
+    typer.Option("--impl", metavar="I", help="Only ref, opt, rng, masked or rtl; may be repeated."),
 ]
 ToleranceOption = Annotated[float | None, typer.Option(metavar="PERCENT", help=TOLERANCE_HELP)]
 
