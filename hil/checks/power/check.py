@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from hopelab.analysis.assessment import DEFAULT_EFFECT
 from hopelab.firmware.trampoline import DELAY_ONLY
 from hopelab.hil.acquisition.cluster import Cluster
 from hopelab.hil.acquisition.settings import Campaign
@@ -18,22 +19,34 @@ from hopelab.results.requests import TvlaRequest
 
 _FEWER_TRACES = 400
 _OF_A_COPROCESSOR = 128  # its cycles take a hundred times as long, and it leaks at once
-_FOR_A_CLEAN_VERDICT = 8_000  # it takes 7,600; with fewer, a built-in claim could never pass
+_FOR_A_CLEAN_VERDICT = 8_000  # it takes 7,600
 _FOR_RANDOM_KEYS = 4  # times the traces: taking out public differences halves t
 _SUITE_SEED = 1  # which functions leak depends on the fixed key, so every night uses the same one
 
 
 def check_power(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
+    """A simulated test that shows nothing, with too few traces to say so, runs again with enough.
+
+    The board's `traces` in the bench file are final.
+    """
+    board = lab.bench.board(endpoint.board)
+    for campaign in () if board.is_host else _campaigns(lab, endpoint, plan):
+        results = list(attempt_campaign(lab, endpoint, campaign, Statistic()))
+        if not (board.traces or board.is_wired) and any(map(_lacks_traces, results)):
+            enough = replace(campaign, traces=_enough(campaign.classes))
+            results = list(attempt_campaign(lab, endpoint, enough, Statistic()))
+        yield from results
+
+
+def _campaigns(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Campaign]:
     """The default implementation's use of the secret key gets the suite's traces.
 
     In a thorough suite, the other operations and the fixed-key tests run too. They and the other
     implementations take far longer a trace, and get fewer. The board's `operations` and `traces`
     in the bench file come before all of this. Code that claims not to leak gets every test of its
-    key in every suite, all as sensitive as the first: no one pair of classes covers it.
+    key in every suite, each with enough for a clean verdict: no one pair of classes covers it.
     """
     board, scheme = lab.bench.board(endpoint.board), endpoint.scheme
-    if board.is_host:
-        return
     key_operation = scheme.kind.key_operation
     is_default = endpoint.impl == scheme.impls(board.platform)[0]
     traces = _OF_A_COPROCESSOR if board.is_coprocessor else plan.suite.traces
@@ -43,20 +56,26 @@ def check_power(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
     claims = marks.claims_no_power_leak or endpoint.implementation.claims_no_power_leak
     for operation in filter(chosen.__contains__, scheme.operations_in(endpoint.impl)):
         is_claimed = claims and operation == key_operation
-        for rule in rules_for(scheme, operation)[
-            : None if wide or (is_claimed and marks.is_cca(scheme)) else 1
-        ]:
+        every_rule = (wide or is_claimed) and marks.is_cca(scheme)
+        for rule in rules_for(scheme, operation)[: None if every_rule else 1]:
             if rule == BHASIN and not (claims and coefficients_of(scheme, marks)):
                 continue
-            is_main = is_claimed or (
-                is_default and (operation, rule) == (key_operation, FIXED_RANDOM)
-            )
+            is_main = is_default and (operation, rule) == (key_operation, FIXED_RANDOM)
             count = traces if is_main else min(traces, _FEWER_TRACES)
-            if is_claimed and endpoint.implementation.claims_no_power_leak:
-                count = max(count, _FOR_A_CLEAN_VERDICT)
-            count *= _FOR_RANDOM_KEYS if is_claimed and rule != FIXED_RANDOM else 1
-            campaign = Campaign(operation, board.traces or count, _SUITE_SEED, rule)
-            yield from attempt_campaign(lab, endpoint, campaign, Statistic())
+            count = _enough(rule) if is_claimed else count
+            yield Campaign(operation, board.traces or count, _SUITE_SEED, rule)
+
+
+def _enough(rule: str) -> int:
+    return _FOR_A_CLEAN_VERDICT * (1 if rule == FIXED_RANDOM else _FOR_RANDOM_KEYS)
+
+
+def _lacks_traces(result: Result) -> bool:
+    return (
+        isinstance(result, Tvla)
+        and result.verdict == "inconclusive"
+        and (result.smallest_effect or 0) > DEFAULT_EFFECT
+    )
 
 
 def attempt_campaign(
