@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hopelab.firmware.toolchain import Toolchain
+from hopelab.hil.secrets.class_rules import VALID_INVALID
 from hopelab.hil.vectors.files import VectorFile
 from hopelab.results.requests import BENCHMARK_SEEDS
 from hopelab.schemes import BUILT_IN
@@ -20,10 +21,16 @@ class Suite:
     coprocessors: bool = False  # those on demand join too
     # Implementations on demand that it runs all the same, by scheme, name and core.
     also: tuple[tuple[str, str, str], ...] = ()
+    tamper_share: float = 1  # of the usual budget
+    # A claim's power tests after the first, by scheme, core and classes. None is all of them.
+    long_tests: tuple[tuple[str, str, str], ...] | None = None
 
     def takes(self, scheme: Scheme, impl: str, platform: str) -> bool:
         is_usual = self.thorough or not scheme.implementation(impl).on_demand
         return is_usual or (scheme.name, impl, platform) in self.also
+
+    def takes_long_test(self, scheme: Scheme, platform: str, rule: str) -> bool:
+        return self.long_tests is None or (scheme.name, platform, rule) in self.long_tests
 
 
 SUITES = {
@@ -32,6 +39,8 @@ SUITES = {
     ),
     "nightly": Suite(tuple(BUILT_IN), rounds=50, traces=5_000, thorough=True, coprocessors=True),
 }
+# Of the long tests, a night takes one of what the first cannot see: acceptance.
+_LONG_TESTS_OF_A_NIGHT = (("newhope512cca", "m4", VALID_INVALID),)
 
 
 @dataclass(frozen=True)
@@ -56,11 +65,18 @@ class Plan:
         return list(dict.fromkeys(self.schemes)) or [BUILT_IN[name] for name in self.suite.schemes]
 
     def of(self, scheme: Scheme) -> "Plan":
-        """Unless it is named, a scheme that a relative stands in for gets the quick checks."""
-        if scheme.is_representative or self.schemes or not self.suite.thorough:
+        """So that they fit one night, the built-in schemes get less unless they are named.
+
+        One that a relative stands in for gets only the depth of the quick suite.
+        """
+        if self.schemes or not self.suite.thorough:
             return self
-        quick = replace(SUITES["quick"], coprocessors=self.suite.coprocessors)
-        return replace(self, suite=quick, every_impl=False)
+        suite = replace(self.suite, tamper_share=1 / 6, long_tests=_LONG_TESTS_OF_A_NIGHT)
+        if scheme.is_representative:
+            return replace(self, suite=suite)
+        quick = SUITES["quick"]
+        suite = replace(suite, rounds=quick.rounds, traces=quick.traces, thorough=False)
+        return replace(self, suite=suite, every_impl=False)
 
     def wants(self, check: str) -> bool:
         return not self.checks or check in self.checks

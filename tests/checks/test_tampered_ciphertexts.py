@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hopelab.errors import InputError
-from hopelab.hil.checks.tamper import ciphertext
 from hopelab.hil.checks.tamper.changes import spread
 from support.cli import hopelab
 from support.folders import TINY_CCA, TOY_LWE, check, copy
@@ -113,14 +112,14 @@ def test_bytes_in_the_ntt_domain(tmp_path, first_word, last_word, named):
 
 @pytest.mark.parametrize("board", ["m0", "m4"])
 def test_decapsulation_is_paused_under_every_seed(monkeypatch, board):
-    monkeypatch.setattr(ciphertext, "BUDGET_CYCLES", 1)
+    monkeypatch.setattr("hopelab.hil.checks.tamper.BUDGET_CYCLES", 1)
     for seed in range(15):
         status, words = check("tamper", TINY_CCA, board, seed=seed)
         assert (status, "before decryption" in words) == ("passed", False), (seed, words)
 
 
 def test_past_the_budget_both_ends_are_tried_and_the_share_is_given(tmp_path, monkeypatch):
-    monkeypatch.setattr(ciphertext, "BUDGET_CYCLES", 1)
+    monkeypatch.setattr("hopelab.hil.checks.tamper.BUDGET_CYCLES", 1)
     status, words = tamper(tmp_path, (COMPARE, f"if (i < 127) {COMPARE}"))
     assert status == "failed"
     assert "bytes 127:128\n8 changes covered 8 of the ciphertext's 128 bytes (6%)" in words

@@ -2,7 +2,6 @@
 
 import pytest
 
-from hopelab.hil.checks.tamper import signature
 from support.cli import hopelab
 from support.folders import TOY_WOTS, challenge_scheme, check, copy
 
@@ -57,7 +56,7 @@ def test_a_fault_is_named(tmp_path, edits, said):
 
 
 def test_in_the_emulator_a_small_budget_still_finds_a_chain_at_the_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(signature, "BUDGET_CYCLES", 100_000_000)
+    monkeypatch.setattr("hopelab.hil.checks.tamper.BUDGET_CYCLES", 100_000_000)
     status, words = tamper(tmp_path, *NO_LAST_CHAIN, board="m4")
     assert status == "failed"
     assert "the signature with a bit changed in bytes 1" in words
@@ -91,6 +90,6 @@ def test_marks_may_name_unused_bits(tmp_path):
     ],
 )
 def test_faults_that_no_single_bit_shows(tmp_path, monkeypatch, old, new, said):
-    monkeypatch.setattr(signature, "BUDGET_CYCLES", 50_000_000)
+    monkeypatch.setattr("hopelab.hil.checks.tamper.BUDGET_CYCLES", 50_000_000)
     status, words = check("tamper", challenge_scheme(tmp_path, old, new))
     assert (status, (said or "") in words) == ("failed" if said else "passed", True), words

@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 
 from hopelab.api import Bench, Campaign, run_campaign
-from hopelab.hil.checks.tamper import ciphertext
 from hopelab.results import views
 from hopelab.schemes import BUILT_IN
 from support.encryption import checked
@@ -101,7 +100,7 @@ def fault(name, *row, marks=()):
     ],
 )
 def test_a_planted_fault(tmp_path, monkeypatch, scheme, check, board, edit, words):
-    monkeypatch.setattr(ciphertext, "BUDGET_CYCLES", 50_000_000)
+    monkeypatch.setattr("hopelab.hil.checks.tamper.BUDGET_CYCLES", 50_000_000)
     results = checked(scheme, [check], [board], planted(tmp_path, edit))
     failed = [result for result in results if result.status == "failed"]
     assert failed

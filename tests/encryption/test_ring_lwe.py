@@ -1,6 +1,8 @@
 import json
 import random
+from dataclasses import replace
 from functools import partial
+from random import Random
 
 import pytest
 
@@ -8,8 +10,11 @@ from hopelab.errors import InputError
 from hopelab.firmware.toolchain import MATRIX
 from hopelab.hil.bench import Bench
 from hopelab.hil.checks import pairs
+from hopelab.hil.checks.tamper.changes import spread
+from hopelab.hil.lab import Lab
 from hopelab.hil.plan import SUITES, Plan
 from hopelab.hil.secrets.class_rules import make_classes, rules_for
+from hopelab.hil.suites import run_plan
 from hopelab.hil.vectors import files
 from hopelab.hil.vectors.identify import scheme_of
 from hopelab.schemes import BUILT_IN, ring_lwe
@@ -174,3 +179,15 @@ def test_the_nightly_suite_runs_all_and_goes_deep_on_two_or_on_any_that_is_named
     assert deep == ["rlwe-p1-cca", "rlwe-p4-cpa"]
     named = BUILT_IN["rlwe-p2-cpa"]
     assert Plan(SUITES["nightly"], schemes=[named]).of(named).suite.thorough
+
+
+def test_a_night_tampers_with_a_spread_that_the_seed_moves_and_with_all_if_it_is_named():
+    scheme, night = BUILT_IN["rlwe-p1-cca"], SUITES["nightly"]
+    covered = []
+    for plan in (Plan(replace(night, schemes=(scheme.name,))), Plan(night, schemes=[scheme])):
+        with Lab(Bench.default(), seed=1) as lab:
+            (result,) = run_plan(lab, replace(plan, checks=["tamper"], boards=["host"]))
+        covered += [(result.status, result.parts[0].covered)]
+    assert covered[0][0] == "passed" and 500 < covered[0][1] < 1088
+    assert covered[1] == ("passed", 1088)
+    assert set(spread(1088, Random(1))[:500]) != set(spread(1088, Random(2))[:500])

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from hopelab import api
 from hopelab.api import Campaign, Statistic, assess_stored, run_campaign
 from hopelab.capture import store
 from hopelab.firmware.folders import find_scheme
@@ -178,6 +179,13 @@ def test_a_leak_fails_a_run_only_if_the_scheme_claims_to_have_none():
     assert hopelab_json(*command)["results"][0]["status"] == "expected-leak"
     Path("toy.ct.toml").write_text("claims_no_power_leak = true")
     assert hopelab_json(*command, status=1)["results"][0]["status"] == "failed"
+
+
+def test_a_night_tests_no_rejection_of_a_scheme_that_is_not_cca():
+    toy = REPOSITORY / "examples/toy-lwe"
+    Path("bench.toml").write_text("[boards.m4]\ntraces = 64")
+    run = api.run(suite="nightly", schemes=toy, checks="tvla", operations="decaps")
+    assert [result.classes for result in run.results] == ["fixed-random"]
 
 
 def test_marked_parts_of_the_key_are_held_fixed():

@@ -1,7 +1,10 @@
 """The whole of masked NewHope's decapsulation under the default model."""
 
+from dataclasses import replace
+
 import pytest
 
+from hopelab import api
 from hopelab.api import Bench, Campaign, run_campaign
 from hopelab.firmware.build import FIRMWARE_DIR
 from hopelab.hil.acquisition.virtual import VirtualRecorder
@@ -46,6 +49,18 @@ def test_a_run_passes_it_with_no_sample_set_aside():
     )
     assert not result.notes
     assert result.exposed == {"ring_mul_packed_pair": 2 * 896}  # it loads the shares
+
+
+def test_code_that_claims_nothing_and_shows_nothing_gets_enough_traces_to_pass():
+    scheme = BUILT_IN[SMALLEST]
+    modest = replace(scheme.implementation("masked"), claims_no_power_leak=False)
+    (result,) = api.run(
+        boards="m4",
+        schemes=replace(scheme, implementations=(modest,)),
+        impls="masked",
+        checks="tvla",
+    ).results
+    assert (result.status, result.traces, result.claims_no_leak) == ("passed", 8_000, False)
 
 
 def test_a_stream_that_ignores_its_seed_fails(tmp_path):

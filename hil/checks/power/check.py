@@ -44,7 +44,7 @@ def _campaigns(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Campaign]:
     In a thorough suite, the other operations and the fixed-key tests run too. They and the other
     implementations take far longer a trace, and get fewer. The board's `operations` and `traces`
     in the bench file come before all of this. Code that claims not to leak gets every test of its
-    key in every suite, each with enough for a clean verdict: no one pair of classes covers it.
+    key that the suite takes, each with enough for a clean verdict.
     """
     board, scheme = lab.bench.board(endpoint.board), endpoint.scheme
     key_operation = scheme.kind.key_operation
@@ -59,6 +59,9 @@ def _campaigns(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Campaign]:
         every_rule = (wide or is_claimed) and marks.is_cca(scheme)
         for rule in rules_for(scheme, operation)[: None if every_rule else 1]:
             if rule == BHASIN and not (claims and coefficients_of(scheme, marks)):
+                continue
+            is_long = is_claimed and rule != FIXED_RANDOM
+            if is_long and not plan.suite.takes_long_test(scheme, board.platform, rule):
                 continue
             is_main = is_default and (operation, rule) == (key_operation, FIXED_RANDOM)
             count = traces if is_main else min(traces, _FEWER_TRACES)

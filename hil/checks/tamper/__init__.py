@@ -12,6 +12,8 @@ from hopelab.results.requests import RunRequest
 from hopelab.results.wording import byte_ranges
 from hopelab.schemes.kinds import ENCRYPTION, KEM, SIGNATURE
 
+BUDGET_CYCLES = 6_000_000_000  # for one image
+
 _TAMPERERS = {
     KEM: tamper_with_ciphertext,
     SIGNATURE: tamper_with_signature,
@@ -23,17 +25,19 @@ def check_tampering(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result
     scheme = endpoint.scheme
     if "ct" not in scheme.sizes or scheme.cca or not scheme.model:
         repeat = lab.request(RunRequest, [endpoint], checks="tamper")
-        yield from lab.attempt("tamper", [endpoint], repeat, _check(lab, endpoint))
+        yield from lab.attempt("tamper", [endpoint], repeat, _check(lab, endpoint, plan))
 
 
-def _check(lab: Lab, endpoint: Endpoint) -> Iterator[Result]:
+def _check(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
     specimen, kind = specimen_of(lab, endpoint), endpoint.scheme.kind
     if kind.sent == "ct" and specimen.why_not_cca:
         message = f"changed ciphertexts were not tried: {specimen.why_not_cca}"
         yield Tamper(subject=specimen.subject, status="not-measured", message=message)
         return
     lab.progress(f"{endpoint}: tampering")
-    report = _TAMPERERS[kind](specimen, lab.random("tamper", endpoint))
+    # A coprocessor's whole budget buys little more than the patterns.
+    share = 1 if lab.bench.board(endpoint.board).is_coprocessor else plan.suite.tamper_share
+    report = _TAMPERERS[kind](specimen, lab.random("tamper", endpoint), share * BUDGET_CYCLES)
     unused = [
         f"marks leave out bits of {byte_ranges([mark.bytes])} of {mark.part}: {mark.reason}"
         for mark in specimen.marks.unused

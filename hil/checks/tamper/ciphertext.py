@@ -5,7 +5,7 @@ from random import Random
 from hopelab.errors import FirmwareError
 from hopelab.hil.checks.tamper.replay import Decrypted, Replay
 from hopelab.hil.checks.tamper.report import Report
-from hopelab.hil.checks.tamper.sweep import BUDGET_CYCLES, Attempt, sweep
+from hopelab.hil.checks.tamper.sweep import Attempt, sweep
 from hopelab.hil.lab import in_case
 from hopelab.hil.secrets.regions import public_copies
 from hopelab.hil.subjects.emulated import EmulatedImage
@@ -21,13 +21,15 @@ _REJECTION_SHARE = 0.05  # of the budget, on top of it, for the answers to inval
 _CHUNK_BYTES = 8  # two random values share one with probability 2^-64
 
 
-def tamper_with_ciphertext(specimen: Specimen, random: Random) -> Report:
+def tamper_with_ciphertext(specimen: Specimen, random: Random, budget: float) -> Report:
     report, honest, parts = Report(), specimen.honest, specimen.key_parts
     other_key = bytearray(specimen.exchange("other key")["sk"])
     for part in parts.public:
         other_key[part.start : part.stop] = honest["sk"][part.start : part.stop]
     with in_case("an invalid ciphertext"):
-        is_explicit = _judge_rejection(specimen, bytes(other_key), random, report)
+        is_explicit = _judge_rejection(
+            specimen, bytes(other_key), random, _REJECTION_SHARE * budget, report
+        )
     shows_rejection = is_explicit or bool(parts.rejection)
 
     attempt, ct = _replay(specimen, bytes(other_key), shows_rejection, report), honest["ct"]
@@ -45,7 +47,7 @@ def tamper_with_ciphertext(specimen: Specimen, random: Random) -> Report:
                 if _from_outside(specimen, honest, is_explicit)(byte * len(ct)):
                     report.faults.append(f"it accepts a ciphertext of {name}")
     unused = specimen.marks.unused_in("ct")
-    swept = sweep(specimen.image, "ciphertext", ct, attempt, random, BUDGET_CYCLES, unused)
+    swept = sweep(specimen.image, "ciphertext", ct, attempt, random, budget, unused)
     report.parts.append(swept)
     if not shows_rejection and (report.faults or report.doubts or not swept.is_sound):
         report.notes.append(
@@ -54,7 +56,9 @@ def tamper_with_ciphertext(specimen: Specimen, random: Random) -> Report:
     return report
 
 
-def _judge_rejection(specimen: Specimen, other_key: bytes, random: Random, report: Report) -> bool:
+def _judge_rejection(
+    specimen: Specimen, other_key: bytes, random: Random, budget: float, report: Report
+) -> bool:
     """Notes what is wrong with the answer to an invalid ciphertext. True if that is an error."""
     image, parts, sk = specimen.image, specimen.key_parts, specimen.honest["sk"]
     ct = invalid_ciphertext(specimen.honest["ct"])
@@ -70,7 +74,7 @@ def _judge_rejection(specimen: Specimen, other_key: bytes, random: Random, repor
         report.faults.append("an invalid ciphertext gives a message, and no failure code")
         return False
     ss = outcome.outputs["ss"]
-    budget, unused = _REJECTION_SHARE * BUDGET_CYCLES, specimen.marks.unused_in("ct")
+    unused = specimen.marks.unused_in("ct")
     alike = sweep(
         image, "invalid ciphertext", ct, lambda c: answer(sk, c) == ss, random, budget, unused
     )

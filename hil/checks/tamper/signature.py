@@ -7,7 +7,7 @@ from random import Random
 from hopelab.hil.checks.tamper.changes import spread
 from hopelab.hil.checks.tamper.digest import digest_complaint, string_complaint
 from hopelab.hil.checks.tamper.report import Report
-from hopelab.hil.checks.tamper.sweep import BUDGET_CYCLES, sweep
+from hopelab.hil.checks.tamper.sweep import sweep
 from hopelab.hil.lab import in_case
 from hopelab.hil.subjects.checkpoints import Checkpoints
 from hopelab.hil.subjects.emulated import EmulatedImage
@@ -28,11 +28,11 @@ def message_in(sm: bytes, message: bytes) -> slice:
     return slice(start, start + len(message)) if start >= 0 else slice(0, 0)
 
 
-def tamper_with_signature(specimen: Specimen, random: Random) -> Report:
+def tamper_with_signature(specimen: Specimen, random: Random, budget: float) -> Report:
     image, marks, report = specimen.image, specimen.marks, Report()
     pk, sk, sm = (specimen.honest[name] for name in ("pk", "sk", "sm"))
-    report.faults += filter(None, [_short_message_complaint(specimen, random)])
-    end = image.spent + BUDGET_CYCLES
+    report.faults += filter(None, [_short_message_complaint(specimen, random, budget)])
+    end = image.spent + budget
 
     @cache
     def signed(name: str, message: bytes | None = None) -> bytes:
@@ -55,7 +55,7 @@ def tamper_with_signature(specimen: Specimen, random: Random) -> Report:
                 longest,
                 lambda changed: opens_long(long_sm[: long.start] + changed + long_sm[long.stop :]),
                 random,
-                _MESSAGE_SHARE * BUDGET_CYCLES,
+                _MESSAGE_SHARE * budget,
             )
         )
 
@@ -80,18 +80,18 @@ def tamper_with_signature(specimen: Specimen, random: Random) -> Report:
         ("public key", "pk", pk, takes_key, max(key_share, 1 / 4)),
         ("signature", "signature", signature, takes_signature, 1),
     ):
-        budget = share * (end - image.spent)
+        left = share * (end - image.spent)
         report.parts.insert(
-            0, sweep(image, name, data, attempt, random, budget, marks.unused_in(mark))
+            0, sweep(image, name, data, attempt, random, left, marks.unused_in(mark))
         )
     return report
 
 
-def _short_message_complaint(specimen: Specimen, random: Random) -> str | None:
+def _short_message_complaint(specimen: Specimen, random: Random, budget: float) -> str | None:
     """A verifier may take another way for an empty message, or for one that fills a block."""
     image, keys = specimen.image, {name: specimen.honest[name] for name in ("pk", "sk")}
     other_pk = image.run("keypair", specimen.coins("keypair", "other")).outputs["pk"]
-    end = image.spent + _MESSAGE_SHARE * BUDGET_CYCLES
+    end = image.spent + _MESSAGE_SHARE * budget
     for size in dict.fromkeys((0, 1, *_BLOCK_SIZES, *spread(_SHORT_MESSAGE_BYTES, random))):
         if size and image.spent > end:
             break

@@ -10,7 +10,6 @@ from hopelab.hil.secrets.marks import UnusedBits
 from hopelab.hil.subjects.hosted import SchemeRunner
 from hopelab.results.records import TamperedPart
 
-BUDGET_CYCLES = 6_000_000_000  # for one image
 _OTHER_BITS_SHARE = 0.1  # of a budget, up to which the seven other bits of each byte are tried
 _AFTER_A_FAULT_SHARE = 0.2  # that goes into finding how far the fault reaches
 _FEWEST_CHANGES = 8
