@@ -30,6 +30,17 @@ FEW_COINS = (MAIN, DRAW, DRAW + "\n    memset(coins + 8, 0, 12);")
 NO_COINS = (MAIN, DRAW, DRAW + "\n    memset(coins, 0, 20);")
 
 
+def skipping(compared, word):
+    """The comparison misses one 16-bit word of c1, c2 or h."""
+    anchor, ours, theirs = {
+        "c1": ("    uint32_t bits = difference(&expected, &c[0]", "&expected", "&c[0]"),
+        "c2": ("    return bits | difference(", "&expected", "&c[1]"),
+        "h": ("    return difference(pad", "pad + MESSAGE_BYTES", "ct->confirmation"),
+    }[compared]
+    copy = f"memcpy((char *)({ours}) + {2 * word}, (const char *)({theirs}) + {2 * word}, 2);"
+    return MAIN, anchor, f"    {copy}\n{anchor}"
+
+
 def fault(name, *row, marks=()):
     return pytest.param(*row, id=name, marks=marks)
 
@@ -76,6 +87,12 @@ def fault(name, *row, marks=()):
             "no failure code",
             marks=SLOW,
         ),
+        fault(
+            "the last word of c2 is not compared",
+            *(CCA, "kat", "host", skipping("c2", 255)),
+            "word 511 changed",
+            marks=SLOW,
+        ),
         fault("few coins", CPA, "randomness", "m4", FEW_COINS, "8 random bytes"),
         fault(
             "a word too many is zeroed",
@@ -105,6 +122,21 @@ def test_a_planted_fault(tmp_path, monkeypatch, scheme, check, board, edit, word
     failed = [result for result in results if result.status == "failed"]
     assert failed
     assert words in "\n".join(f"{views.outcome(result)} {result}" for result in failed)
+
+
+@pytest.mark.parametrize(
+    ("board", "compared", "word", "first_byte"),
+    [
+        pytest.param(board, *gap, marks=() if (board, gap[0]) == ("host", "c2") else SLOW)
+        for board in ("host", "m4")
+        for gap in (("c1", 77, 154), ("c2", 77, 666), ("h", 5, 1066))
+    ],
+)
+def test_tampering_finds_one_word_that_is_not_compared(tmp_path, board, compared, word, first_byte):
+    (result,) = checked(CCA, ["tamper"], [board], planted(tmp_path, skipping(compared, word)))
+    ((start, stop),) = result.parts[0].accepted_ranges
+    assert result.status == "failed"
+    assert first_byte <= start < stop <= first_byte + 2
 
 
 def test_power_traces_that_a_message_lengthens(tmp_path):

@@ -33,6 +33,7 @@ def tamper_with_ciphertext(specimen: Specimen, random: Random, budget: float) ->
     shows_rejection = is_explicit or bool(parts.rejection)
 
     attempt, ct = _replay(specimen, bytes(other_key), shows_rejection, report), honest["ct"]
+    attempt = attempt or _under_keys_that_ignore_it(specimen)
     if attempt is None:
         values = _under_a_zero_key(specimen) or honest
         attempt, ct = _from_outside(specimen, values, is_explicit), values["ct"]
@@ -118,6 +119,19 @@ def _replay(
         return replay.is_accepted
     report.doubts.append("it encrypts again, but could not be paused just after decryption")
     return None
+
+
+def _under_keys_that_ignore_it(specimen: Specimen) -> Attempt | None:
+    """Where decryption cannot be paused, a model may know a key that undoes each change."""
+    model, sk, ct = specimen.scheme.model, specimen.honest["sk"], specimen.honest["ct"]
+    if not model or not model.key_that_ignores(sk, ct, ct):
+        return None
+
+    def is_accepted(changed: bytes) -> bool:
+        key = model.key_that_ignores(sk, ct, changed) or sk
+        return not specimen.image.run(specimen.scheme.kind.receiver, sk=key, ct=changed).returned
+
+    return is_accepted
 
 
 def _from_outside(specimen: Specimen, values: Values, is_explicit: bool) -> Attempt:

@@ -70,6 +70,13 @@ class Model(ABC):
         """Where Bhasin's test may add its noise."""
         return ()
 
+    def key_that_ignores(self, sk: bytes, ct: bytes, changed: bytes) -> bytes | None:
+        """A key that decrypts `changed` as `sk` does `ct`, and encrypts again as `sk` does.
+
+        Only the comparison can then reject it. None if the scheme has no such keys.
+        """
+        return None
+
     def chip_noise_complaint(self, pk: bytes, runs: Iterable[Tapped]) -> str | None:
         return "the model cannot judge noise that comes from the chip"
 

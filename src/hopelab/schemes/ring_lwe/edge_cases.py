@@ -29,6 +29,9 @@ def of_both(p: Parameters, honest: Values, *, cca: bool) -> Iterator[Question]:
         words = from_words(ct)[start : start + p.n]
         raised = _with_word(ct, start + int(words.argmin()), int(words.min()) + p.q)
         yield f"q added to a word of {name}", "decrypt", {"sk": sk, "ct": raised}
+    # A coprocessor still holds these keys, so any damage that it did to them shows.
+    yield "after rejections", "encrypt", usual
+    yield "after rejections", "decrypt", {"sk": sk, "ct": ct}
 
 
 def of_cpa(p: Parameters, honest: Values) -> Iterator[Question]:
@@ -64,6 +67,10 @@ def of_cca(p: Parameters, honest: Values) -> Iterator[Question]:
         ("another v", [0 * first, ntt(p, first * encode(p, b"\xff" * p.message_bytes))]),
     ):
         yield name, "decrypt", {"sk": sk, "ct": to_words((c + change) % p.q) + ct[tail:]}
+    for index in (0, p.n - 1, p.n, 2 * p.n - 1):
+        changed = _with_word(ct, index, int(c.flat[index]) % (p.q - 1) + 1)
+        inputs = {"sk": key_that_ignores(p, sk, ct, changed), "ct": changed}
+        yield f"word {index} changed, under a key that ignores it", "decrypt", inputs
     for name, at in (
         ("the padded message's first", tail),
         ("the padded message's last", tail + p.message_bytes - 1),
@@ -71,6 +78,18 @@ def of_cca(p: Parameters, honest: Values) -> Iterator[Question]:
     ):
         changed = ct[:at] + bytes([ct[at] ^ 1]) + ct[at + 1 :]
         yield f"{name} byte changed", "decrypt", {"sk": sk, "ct": changed}
+
+
+def key_that_ignores(p: Parameters, sk: bytes, ct: bytes, changed: bytes) -> bytes:
+    """Solves c1 * key + c2 for the key, in each entry that changed and has a c1 other than 0."""
+    key = from_words(sk[: p.poly_bytes])
+    (c1, c2), (new_c1, new_c2) = (
+        from_words(each[: 2 * p.poly_bytes]).reshape(2, p.n) % p.q for each in (ct, changed)
+    )
+    wanted = c1 * key + c2 - new_c2
+    for at in np.flatnonzero(((c1 != new_c1) | (c2 != new_c2)) & (new_c1 != 0)):
+        key[at] = wanted[at] * pow(int(new_c1[at]), -1, p.q) % p.q
+    return to_words(key) + sk[p.poly_bytes :]
 
 
 def _filled(count: int, word: int) -> bytes:

@@ -45,6 +45,9 @@ class RingLwe(Model):
             Coefficients(range(start, start + self.parameters.message_bytes), 8, 256)
         ] * self.cca
 
+    def key_that_ignores(self, sk: bytes, ct: bytes, changed: bytes) -> bytes:
+        return edge_cases.key_that_ignores(self.parameters, sk, ct, changed)
+
     def edge_cases(self, honest: Values) -> Iterator[Question]:
         yield from edge_cases.of_both(self.parameters, honest, cca=self.cca)
         yield from (edge_cases.of_cca if self.cca else edge_cases.of_cpa)(self.parameters, honest)
