@@ -57,12 +57,13 @@ class Simulation:
         library.soc_create.restype = ctypes.c_void_p
         for counter in (library.soc_busy_cycles, library.soc_bus_errors, library.soc_stop_probe):
             counter.restype = ctypes.c_uint64
+        library.soc_take_complaint.restype = ctypes.c_char_p
         library.rlwe_bus_read.restype = ctypes.c_uint16
         library.rlwe_get_sizes.restype = _Sizes
 
     def name_of_step(self, code: int) -> str:
         step, operation = divmod(code, 8)
-        return f"step {step}, {self.signals.operations[operation]}"
+        return f"step {step}, {self.signals.operations.get(operation, f'operation {operation}')}"
 
 
 class Coprocessor:
@@ -148,6 +149,8 @@ class Coprocessor:
         outputs = [ctypes.create_string_buffer(getattr(self._sizes, gives))] if gives else []
         cycles, errors = self.busy_cycles, self.bus_errors
         status = getattr(self._library, function)(self._soc, *outputs, *inputs.values())
+        if complaint := self._library.soc_take_complaint(self._soc):
+            raise FirmwareError(f"{function}: the coprocessor {complaint.decode()}")
         if status in _FAULTS or self.bus_errors > errors:
             fault = _FAULTS.get(status, "gave a bus error")
             raise FirmwareError(f"{function}: the coprocessor {fault}")

@@ -31,8 +31,10 @@ class Design:
 
     @property
     def sources(self) -> list[Path]:
-        """The package first, since the others name it."""
-        return sorted(self.rtl.glob("*.sv"), key=lambda path: ("_pkg" not in path.name, path.name))
+        """The package first, since the others name it. Hidden files are an editor's or macOS's."""
+        return sorted(
+            self.rtl.glob("[!.]*.sv"), key=lambda path: ("_pkg" not in path.name, path.name)
+        )
 
     @property
     def settings(self) -> dict[str, str]:

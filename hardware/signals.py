@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, fromstring
 
+from hopelab.errors import FirmwareError
 from hopelab.hardware.design import RAM, TOP, Design
 from hopelab.hardware.verilate import parse
 
@@ -21,14 +23,19 @@ class Signal(NamedTuple):
 @dataclass(frozen=True)
 class Signals:
     all: tuple[Signal, ...]
-    operations: tuple[str, ...]  # what a step of the program can do, by its code
+    operations: dict[int, str]  # what a step of the program can do, by its code
 
     @classmethod
     def of(cls, design: Design) -> "Signals":
         tree = _Tree(fromstring(parse(design.sources, TOP, design.settings)))
+        if exits := [*tree.root.iter("finish"), *tree.root.iter("stop")]:
+            raise FirmwareError(
+                f"{tree.place_of(exits[0])} has $finish, $stop, $error or $fatal, "
+                "which would end the lab's own process"
+            )
         found = tuple(tree.signals(tree.modules[TOP], (TOP,), set()))
         kinds = tree.root.iterfind(".//enumdtype[@name='rlwe_pkg::operation_e']/enumitem")
-        return cls(found, tuple(item.attrib["name"] for item in kinds))
+        return cls(found, {_number(item[0]): item.attrib["name"] for item in kinds})
 
     @property
     def modules(self) -> list[str]:
@@ -49,6 +56,11 @@ class Signals:
 
 def _member(signal: Signal) -> str:
     return "__DOT__".join(signal.path).replace("[", "__BRA__").replace("]", "__KET__")
+
+
+def _number(constant: Element) -> int:
+    """Its name is such as 3'h2."""
+    return int(constant.attrib["name"].split("h")[1], 16)
 
 
 class _Tree:
@@ -79,12 +91,17 @@ class _Tree:
             if not (is_elsewhere or is_constant or is_macro):
                 yield Signal(at, name, self._bits(kind))
 
+    def place_of(self, node: Element) -> str:
+        file, line, *_ = node.attrib["loc"].split(",")
+        (found,) = self.root.iterfind(f"files/file[@id='{file}']")
+        return f"{Path(found.attrib['filename']).name}:{line}"
+
     def _bits(self, kind: Element) -> int:
         if kind.tag == "basicdtype":
             return abs(int(kind.get("left", 0)) - int(kind.get("right", 0))) + 1
         if kind.tag in ("structdtype", "uniondtype"):
             return (sum if kind.tag == "structdtype" else max)([*map(self._bits, kind)])
-        ends = [int(end.attrib["name"].split("h")[1], 16) for end in kind.iterfind("range/const")]
+        ends = [*map(_number, kind.iterfind("range/const"))]
         count = abs(ends[0] - ends[1]) + 1 if ends else 1
         return count * self._bits(self._types[kind.attrib["sub_dtype_id"]])
 

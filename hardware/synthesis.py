@@ -5,12 +5,13 @@ Both are of one netlist, with no wires, clock tree or clock gates: each enable c
 
 import re
 import shutil
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 from hopelab.errors import BenchError
 from hopelab.firmware.cache import cached, digest
-from hopelab.firmware.toolchain import ask, fingerprint, run_tool
+from hopelab.firmware.toolchain import CompileError, ask, fingerprint, run_tool
 from hopelab.hardware.design import RAM, TOP, Design
 
 # Oklahoma State University's cells for a 180 nm process.
@@ -51,7 +52,7 @@ report_checks -digits 2 -fields fanout
 
 @dataclass(frozen=True)
 class Netlist:
-    gate_equivalents: dict[str, float]  # by module, without those inside it, and without the RAM
+    gate_equivalents: dict[str, float]  # by module, with all its instances; without the RAM
     longest_path_ns: float
 
     @property
@@ -81,7 +82,7 @@ def synthesise(design: Design) -> Netlist:
     settings = " ".join(f"-chparam {name} {value}" for name, value in design.settings.items())
     names = {"top": TOP, "ram": RAM, "cells": CELL_LIBRARY}
     delays = {"period": _PERIOD_NS, "input": INPUT_DELAY_NS, "output": OUTPUT_DELAY_NS}
-    files = {path.name: path.read_text() for path in design.sources}
+    files = {path.name: path.read_text(errors="replace") for path in design.sources}
     files["synthesis.ys"] = _SYNTHESIS.format(sources=" ".join(files), settings=settings, **names)
     files |= {"loads.txt": _LOADS, "timing.tcl": _TIMING.format(**names, **delays)}
 
@@ -95,8 +96,26 @@ def synthesise(design: Design) -> Netlist:
     tools = [fingerprint(name) for name in _TOOLS]
     folder = cached("synthesised", digest(tools, files), make)
     report, timing = ((folder / name).read_text() for name in ("area.txt", "timing.txt"))
-    areas = re.findall(r"Chip area for module '.*?(rlwe_\w+).*': ([\d.]+)", report)
     (slack,) = re.findall(r"(-?[\d.]+) +slack", timing)
-    return Netlist(
-        {module: float(area) / _NAND2_AREA for module, area in areas}, _PERIOD_NS - float(slack)
-    )
+    return Netlist(_gate_equivalents(report), _PERIOD_NS - float(slack))
+
+
+def _gate_equivalents(report: str) -> dict[str, float]:
+    """Yosys has a section for each module, with its own cells' area and its instances."""
+    sections = dict(re.findall(r"=== (\S+) ===(.*?)(?====|\Z)", report, re.S))
+    totals: dict[str, float] = defaultdict(float)
+
+    def add(module: str, instances: int) -> None:
+        name = module.split("\\")[1] if module.startswith("$paramod") else module
+        if name == RAM:
+            return
+        if module not in sections:  # a latch, say
+            raise CompileError(f"synthesis failed:\n  {CELL_LIBRARY.stem} has no area for {name}")
+        for area in re.findall(r"Chip area for module .*: ([\d.]+)", sections[module]):
+            totals[name] += instances * float(area) / _NAND2_AREA
+        counts = dict(re.findall(r"^ +(\S+) +(\d+)$", sections[module], re.M))
+        for inner in re.findall(r"Area for cell type \\?(\S+) is unknown", sections[module]):
+            add(inner, instances * int(counts[inner]))
+
+    add(TOP, 1)
+    return dict(totals)

@@ -29,8 +29,11 @@ def version() -> str:
 
 
 def parse(rtl: Sequence[Path], top: str, settings: Mapping[str, str]) -> str:
-    """The elaborated design, as XML."""
-    options = [*_verilator(top, settings), "-Wno-fatal", "-O0", "--xml-only", "--xml-output", _TREE]
+    """The elaborated design, as XML. Any warning is an error.
+
+    Only here do unused and undriven signals get one, since a probed signal counts as used.
+    """
+    options = [*_verilator(top, settings), "-O0", "--xml-only", "--xml-output", _TREE]
 
     def make(folder: Path) -> None:
         run_tool([*options, "--Mdir", ".", *rtl], cwd=folder, doing=f"verilating {top}")
@@ -46,7 +49,7 @@ def verilate(
 
     Other files there are only to be included. Any warning is an error.
     """
-    options = [*_verilator(top, settings), "-Wall", *_OPTIONS]
+    options = [*_verilator(top, settings), *_OPTIONS]
     tools = [fingerprint(name) for name in ("verilator", "c++", "cc")]
 
     def make(folder: Path) -> None:
@@ -74,7 +77,8 @@ def verilate(
 
 
 def _verilator(top: str, settings: Mapping[str, str]) -> list[str]:
-    return ["verilator", "--top-module", top, *(f"-G{n}={value}" for n, value in settings.items())]
+    parameters = (f"-G{name}={value}" for name, value in settings.items())
+    return ["verilator", "-Wall", "--top-module", top, *parameters]
 
 
 def _texts(*paths: Path) -> list[tuple[str, bytes]]:

@@ -28,6 +28,12 @@ class CoprocessorTarget(Device):
         except BenchError as error:  # a missing tool stays missing
             raise PermanentFailure(f'board "{name}" cannot be built: {error}') from error
         self.chip = Coprocessor(self.simulation)
+        self._loaded: Values = {}
+
+    def power_up(self, seed: int) -> None:
+        """A new chip, with other random values in its registers and RAM."""
+        self.chip.close()
+        self.chip, self._loaded = Coprocessor(self.simulation, seed), {}
 
     @property
     def origin(self) -> Origin:
@@ -60,11 +66,13 @@ class CoprocessorTarget(Device):
         size = self.scheme.coin_bytes.get(operation, 0)
         given["coins"] = self._checked_coins(operation, coins) or secrets.token_bytes(size)
         try:
+            self._hold_key(operation, given)
             done = operate(self.chip, operation, given)
             if done.rejected and any(done.output):
                 raise FirmwareError(f"it rejects its input, but does not zero {output}")
         except FirmwareError as error:
             self.chip.reset()
+            self._loaded = {}
             what = f'{self.scheme.name} ({self.impl}) on board "{self.name}", in {operation}'
             raise FirmwareError(f"{what}: {error}") from error
         return Outcome({output: done.output}, done.cycles, None, returned=int(done.rejected))
@@ -72,11 +80,25 @@ class CoprocessorTarget(Device):
     def close(self) -> None:
         self.chip.close()
 
+    def _hold_key(self, operation: str, inputs: Values) -> None:
+        """A key stays loaded, as in a SoC, so an operation that damages it shows in the next."""
+        name = "pk" if operation == "encrypt" else "sk"
+        if self._loaded.get(name) == (key := inputs[name]):
+            return
+        load_key(self.chip, operation, inputs)
+        if self.scheme.cca:  # a secret key ends in its public key, and any other drops it
+            self._loaded = {"pk": key[-self.scheme.sizes["pk"] :]}
+        self._loaded[name] = key
 
-def operate(chip: Coprocessor, operation: str, inputs: Values) -> Finished:
-    """Loads the key, and runs the operation."""
+
+def load_key(chip: Coprocessor, operation: str, inputs: Values) -> None:
     if operation == "encrypt":
         chip.load_public_key(inputs["pk"])
+    else:
+        chip.load_secret_key(inputs["sk"])
+
+
+def operate(chip: Coprocessor, operation: str, inputs: Values) -> Finished:
+    if operation == "encrypt":
         return chip.encrypt(inputs["message"], inputs["coins"])
-    chip.load_secret_key(inputs["sk"])
     return chip.decrypt(inputs["ct"])

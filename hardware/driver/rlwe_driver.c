@@ -46,7 +46,8 @@ static void send(void *bus, const uint8_t *bytes, size_t size)
         rlwe_bus_write(bus, DATA, (uint16_t)(bytes[at] | bytes[at + 1] << 8));
 }
 
-static rlwe_status finish(void *bus, uint8_t *output, size_t size)
+/* A reset at any time since `begin` shows as a lost key. */
+static rlwe_status finish(void *bus, uint16_t needed_key, uint8_t *output, size_t size)
 {
     if (!wait_until_free(bus))
         return RLWE_STUCK;
@@ -55,7 +56,10 @@ static rlwe_status finish(void *bus, uint8_t *output, size_t size)
         output[at] = (uint8_t)word;
         output[at + 1] = (uint8_t)(word >> 8);
     }
-    return rlwe_bus_read(bus, STATUS) & FAILED ? RLWE_REJECTED : RLWE_OK;
+    const uint16_t status = rlwe_bus_read(bus, STATUS);
+    if ((status & needed_key) != needed_key)
+        return RLWE_NO_KEY;
+    return status & FAILED ? RLWE_REJECTED : RLWE_OK;
 }
 
 static rlwe_status load(void *bus, uint16_t command, const uint8_t *key, size_t size)
@@ -64,7 +68,7 @@ static rlwe_status load(void *bus, uint16_t command, const uint8_t *key, size_t 
     if (status != RLWE_OK)
         return status;
     send(bus, key, size);
-    return finish(bus, NULL, 0);
+    return finish(bus, command == LOAD_PUBLIC_KEY ? HAS_PUBLIC_KEY : HAS_SECRET_KEY, NULL, 0);
 }
 
 rlwe_status rlwe_load_public_key(void *bus, const uint8_t *public_key)
@@ -86,7 +90,7 @@ rlwe_status rlwe_encrypt(void *bus, uint8_t *ciphertext, const uint8_t *message,
         return status;
     send(bus, coins, sizes.coins);
     send(bus, message, sizes.message);
-    return finish(bus, ciphertext, sizes.ciphertext);
+    return finish(bus, HAS_PUBLIC_KEY, ciphertext, sizes.ciphertext);
 }
 
 rlwe_status rlwe_decrypt(void *bus, uint8_t *message, const uint8_t *ciphertext)
@@ -96,5 +100,5 @@ rlwe_status rlwe_decrypt(void *bus, uint8_t *message, const uint8_t *ciphertext)
     if (status != RLWE_OK)
         return status;
     send(bus, ciphertext, sizes.ciphertext);
-    return finish(bus, message, sizes.message);
+    return finish(bus, HAS_SECRET_KEY, message, sizes.message);
 }

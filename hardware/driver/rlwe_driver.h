@@ -15,7 +15,7 @@ void rlwe_bus_write(void *bus, unsigned offset, uint16_t value);
 typedef enum {
     RLWE_OK,
     RLWE_REJECTED, /* a malformed key or ciphertext, or one that CCA refuses; the output is zeros */
-    RLWE_NO_KEY,   /* load the key that the operation needs first */
+    RLWE_NO_KEY,   /* the key was not loaded, or a reset dropped it meanwhile; use no output */
     RLWE_STUCK,    /* it stayed busy for longer than any operation takes */
 } rlwe_status;
 

@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "Vtop.h"
 #include "toggles.h"
@@ -10,10 +11,13 @@
 namespace
 {
 
+constexpr unsigned STATUS = 0, STATE = 3, BUSY = 2;
+
 struct Soc {
     VerilatedContext context;
     std::unique_ptr<Vtop> top;
     std::uint64_t busy_cycles = 0, bus_errors = 0;
+    const char *complaint = nullptr; // of time that passes where the lab would not count it
     std::optional<ToggleProbe> probe;
     bool probes_transfers = false; // or only the cycles from start to done
 
@@ -39,6 +43,10 @@ struct Soc {
         top->eval();
         const std::uint16_t read = top->prdata;
         bus_errors += top->pslverr;
+        if (!top->pready)
+            complaint = "makes the bus wait";
+        if (!write && offset == STATUS && ((read & STATE) == BUSY) != top->busy)
+            complaint = "has a pin `busy` that disagrees with STATUS";
         tick();
         top->psel = top->penable = 0;
         return read;
@@ -108,6 +116,11 @@ std::uint64_t soc_busy_cycles(const Soc *soc)
 std::uint64_t soc_bus_errors(const Soc *soc)
 {
     return soc->bus_errors;
+}
+
+const char *soc_take_complaint(Soc *soc)
+{
+    return std::exchange(soc->complaint, nullptr);
 }
 
 std::uint16_t rlwe_bus_read(Soc *soc, unsigned offset)

@@ -14,7 +14,7 @@ from hopelab.hil.acquisition.recorder import Batch, Recorder
 from hopelab.hil.acquisition.reference import WHOLE_OPERATION, Pcs, Reference
 from hopelab.hil.acquisition.settings import Campaign
 from hopelab.hil.acquisition.waves import BATCH_CODES, Waves, usable_cores
-from hopelab.hil.coprocessor_target import operate
+from hopelab.hil.coprocessor_target import load_key, operate
 from hopelab.hil.secrets.classes import Classes, Inputs
 from hopelab.hil.spelling import suggest
 from hopelab.results.records import Place
@@ -92,6 +92,7 @@ class ToggleRecorder(Recorder):
             if is_transfer:
                 chip.load_public_key(inputs["pk"])
             else:
+                load_key(chip, self.campaign.operation, inputs)
                 operate(chip, self.campaign.operation, inputs)
         if is_transfer:  # the program does not run, and its state is still that of power-up
             seen.steps[:] = 0

@@ -17,6 +17,7 @@ from hopelab.hil.doctor.scope import (
     examine_trigger,
 )
 from hopelab.hil.judge import mismatches, open_judge
+from hopelab.hil.placement import require_impls
 from hopelab.hil.secrets.marks import written_marks
 from hopelab.hil.target import Target
 from hopelab.schemes.kinds import Operation, Values
@@ -45,6 +46,7 @@ class _Visit:
     def steps(self, impl: str | None, held: ExitStack) -> Iterator[Diagnosis]:
         bench, name, settings = self._bench, self._name, self._settings
         if settings.is_coprocessor:
+            require_impls(bench, [self._scheme], [name], ())
             yield from self._coprocessor(held.enter_context(bench.open(name, self._scheme, impl)))
             return
         image = bench.build(name, self._scheme, impl)

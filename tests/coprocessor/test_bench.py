@@ -154,8 +154,9 @@ def test_what_it_cannot_do_is_named(arguments, words):
 
 
 def test_it_names_the_schemes_that_it_runs():
-    done = hopelab("run", "--board", "asic", status=2)
-    assert "does not run newhope; give --scheme, from rlwe-p1-cpa to rlwe-p7-cca" in done.stderr
+    words = "does not run newhope; give --scheme, from rlwe-p1-cpa to rlwe-p7-cca"
+    assert words in hopelab("run", "--board", "asic", status=2).stderr
+    assert words in hopelab("doctor", "--board", "asic", status=2).stdout
 
 
 @pytest.mark.full
@@ -211,6 +212,8 @@ def test_an_early_end_on_a_wrong_hash_fails_the_timing_test():
         ("program", " || step == 26", "", "kat"),
         ("ring", "has_previous && compares;", "has_previous && compares && !draining;", "kat"),
         ("program", "step == 24 || ", "", "tamper"),
+        ("ring", "&& compares;", "&& compares && !(target == 6 && t[1:0] == 1);", "tamper"),
+        ("ring", "&& compares;", "&& compares && !(target == 6 && draining);", "kat"),
         ("trivium", "16'h7000", "16'h6000", "interop"),
         ("trivium", "16'h7000", "16'h6000", "benchmark"),
         ("trivium", "16'h7000", "16'h6000", "timing"),
@@ -223,6 +226,51 @@ def test_a_planted_fault_fails_its_check(file, old, new, check):
     run = api.run(schemes=CCA, checks=check, seed=1)
     assert {result.status for result in run.results} == {"failed"}
     assert getattr(run.results[0], "stage", check) == check
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("file", "old", "new", "words"),
+    [
+        ("coprocessor", "pready = 1'b1;", "pready = !busy || ram_read_data[0];", "the bus wait"),
+        ("apb_port", "!busy, state}", "!busy, state ^ 2'(state == IDLE) << 1}", "disagrees"),
+        ("coprocessor", "= !presetn;", "= !presetn || (busy && step == 22);", "has no key"),
+    ],
+)
+def test_a_port_that_breaks_its_rules_is_named(file, old, new, words):
+    plant("p1-cpa", file, old, new)
+    (result,) = api.kat(schemes=CPA).results
+    assert result.status == "failed" and words in result.message
+
+
+@pytest.mark.full
+def test_a_decryption_that_damages_the_key_fails_the_next():
+    plant("p1-cpa", "program", "multiply_add(WORK, C1,", "multiply_add(SECRET, C1,")
+    source = Path("rtl/rlwe_program.sv")
+    source.write_text(source.read_text().replace("DECODE, WORK", "DECODE, SECRET"))
+    assert [result.status for result in api.kat(schemes=CPA).results] == ["failed"]
+
+
+@pytest.mark.full
+def test_a_register_that_lacks_its_reset_is_found():
+    plant("p1-cca", "keccak", "{copy, item, slot} <= '0;", "{item, slot} <= '0;")
+    (result,) = api.ct(schemes=CCA, only="timing", operations="encrypt", seed=1).results
+    assert result.status == "failed" and "wrong result" in result.message
+
+
+@pytest.mark.parametrize("task", ["$finish", '$fatal(1, "no")'])
+def test_rtl_may_not_end_the_process(task):
+    """Verilator's second $finish exits with status 0."""
+    plant("p1-cpa", "ram", "if (enable && write)", f"if (enable) {task};\n    if (enable && write)")
+    (result,) = api.kat(schemes=CPA).results
+    assert result.status == "failed" and "rlwe_ram.sv:18 has $finish" in result.message
+
+
+def test_an_unused_signal_fails_the_build_and_a_hidden_file_is_no_source():
+    plant("p1-cpa", "adder", "logic [W:0] plain,", "logic [W:0] spare, plain,")
+    Path("rtl/._rlwe_adder.sv").write_bytes(b"\0\5\x16\7")
+    (result,) = api.kat(schemes=CPA).results
+    assert result.status == "failed" and re.search("Warning-UNUSED.*'spare'", result.message)
 
 
 @pytest.mark.full

@@ -32,7 +32,10 @@ def _test(
     assert isinstance(target, CoprocessorTarget)
     classes = make_classes(target, operation, rule, lab.seed)
     dealt = classes.inputs(range(samples), [number % 2 for number in range(samples)])
-    profiles = [_profile(target, operation, inputs) for inputs in dealt]
+    power_ups, profiles = lab.random("power-up", endpoint, operation, rule), []
+    for inputs in dealt:  # a register that lacks its reset goes wrong only from some states
+        target.power_up(power_ups.randrange(1, 2**31))
+        profiles.append(_profile(target, operation, inputs))
     cycles = [int(profile.sum()) for profile in profiles]
     detail = f"the operation takes from {min(cycles):,} to {max(cycles):,} cycles"
     findings = [finding_at(place, operation, detail) for place in _first_to_vary(target, profiles)]

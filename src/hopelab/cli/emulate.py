@@ -157,7 +157,7 @@ def _board_facts(chip: str | None, board: str | None, bench: Path | None) -> Boa
 
         if facts := Bench.load(bench).board(board).facts:
             return facts
-        raise InputError(f'board "{board}" is this machine, which has no chip to emulate')
+        raise InputError(f'board "{board}" is no microcontroller, so it has no chip to emulate')
     if chip is None or board is not None:
         raise InputError(f"give either --chip ({', '.join(CHIPS)}) or --board")
     if not (found := CHIPS.get(chip.strip().lower())):
