@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from hopelab.results import views, wording
 from hopelab.results.views import blocks, changes, run
 from hopelab.results.views.chart import Chart
+from hopelab.results.views.shared import is_coprocessor
 
 _AGES = (("year", 365 * 86_400), ("day", 86_400), ("hour", 3_600), ("minute", 60))
 
@@ -41,6 +42,7 @@ templates = Environment(
     auto_reload=False,
 )
 templates.globals.update(wording=wording, views=views, whole=run, changes=changes, b=blocks)
+templates.globals.update(is_coprocessor=is_coprocessor)
 templates.filters.update(number="{:,}".format, moment=wording.moment, age=_age, duration=_duration)
 templates.filters.update(without_probes=_without_probes)
 templates.tests.update(a=isinstance)

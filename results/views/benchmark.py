@@ -37,11 +37,16 @@ def _summary(results: Mapping[int, Benchmark]) -> list[b.Block]:
         rows.append([*row, b.number(area), _ratio(ratios.get(published.AREA))])
     columns = ["image", "origin", *(c for name in operations for c in (name, ""))]
     columns += ["stack", "code", "area, GE", ""]
-    note = "Mean cycles; stack and code in bytes."
+    has_firmware = not all(map(is_coprocessor, on_chips.values()))
+    note = "Mean cycles; stack and code in bytes." if has_firmware else "Mean cycles."
     if any(map(published.beside, on_chips.values())):
-        note += f" 2.00{_TIMES} is twice the published speed, on the same core and wait states."
+        alike = ", on the same core and wait states" if has_firmware else ""
+        note += f" 2.00{_TIMES} is twice the published speed{alike}."
     if any(result.area for result in on_chips.values()):
-        note += " Areas from different flows compare only roughly."
+        note += (
+            f" Area is in gate equivalents, without the RAM. Above 1{_TIMES} it is smaller than "
+            "the published one, but different flows compare only roughly."
+        )
     return b.tabulate("Speed and size", columns, rows, note, style="stacked")
 
 

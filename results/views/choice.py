@@ -119,12 +119,15 @@ def table(candidates: Collection[Candidate]) -> list[b.Block]:
         rows.append(
             [(name, *each.remarks), b.origin(each.origin), *cycles, time, *sizes, each.power]
         )
-    legend = (
-        "Mean cycles. The total is of all three operations, and ms is that total at the board's "
-        "clock. Stack and code are in bytes. “None detected” is no proof."
-    )
+    legend = "Mean cycles."
+    if not all(each.area for each in candidates):
+        legend += (
+            " The total is of all three operations, and ms is that total at the board's clock."
+            " Stack and code are in bytes."
+        )
     if any(each.area for each in candidates):
-        legend += " A coprocessor makes no keys, so it has no total."
+        legend += " A coprocessor makes no keys, and its area is in gate equivalents, without RAM."
+    legend += " “None detected” is no proof."
     notes = [legend, *dict.fromkeys(f"Published: {c.source}." for c in candidates if c.source)]
     timed = {operation for each in candidates for operation in each.cycles}
     steps = (" / ".join(name for name in step if name in timed) for step in _STEPS)

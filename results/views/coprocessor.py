@@ -13,7 +13,9 @@ def area_figure(result: Benchmark) -> Iterator[b.Figure]:
             f"the longest path is {area.longest_path_ns:.1f} ns, with no wires",
             f"synthesised by {area.flow}",
         ]
-        yield b.Figure("area", (b.number(area.gate_equivalents), "GE"), notes)
+        yield b.Figure(
+            "area", (b.number(area.gate_equivalents), "GE"), notes, b.origin("simulated")
+        )
 
 
 def activity(result: Benchmark, cost: OperationCost) -> Iterator[str]:

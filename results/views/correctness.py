@@ -14,6 +14,7 @@ from hopelab.results.records import (
     Subject,
 )
 from hopelab.results.views import blocks as b
+from hopelab.results.views.shared import is_coprocessor
 from hopelab.results.wording import count
 
 _MISMATCHES_SHOWN = 8
@@ -129,6 +130,8 @@ def _matrix(
     ]
     rounds = " or ".join(dict.fromkeys(count(r.rounds, "round") for r in results.values()))
     judges = "; ".join(dict.fromkeys(_judged(result) for result in results.values()))
+    if any(map(is_coprocessor, results.values())):
+        roles += " A coprocessor gets its keys from the other board, or else from the model."
     note = b.Paragraph(f"{roles} {rounds} a pair; {judges}.", "note")
     return [b.Table(["", *sides], rows, style="matrix"), note]
 

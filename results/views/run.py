@@ -20,6 +20,7 @@ from hopelab.results.views import blocks as b
 from hopelab.results.views.changes import gate_sentence
 from hopelab.results.views.shared import origins
 from hopelab.results.wording import count
+from hopelab.schemes.ring_lwe import COPROCESSOR
 
 NEEDS_ATTENTION = tuple(status for status in WORST_FIRST if status not in GOOD)
 VERDICTS = {
@@ -65,11 +66,16 @@ def tally(counts: Mapping[Status, int]) -> tuple[b.Span, ...]:
 
 
 def simulated(run: Run) -> b.Paragraph:
+    found = {
+        "a simulation of the RTL" if subject.conditions.core == COPROCESSOR else "an emulator"
+        for result in run.results
+        for subject in result.subjects
+        if subject.conditions.origin == "simulated"
+    }
     text = (
-        "Simulated figures come from an emulator and a model of power use. "
+        f"Simulated figures come from {', '.join(sorted(found))} and a model of power use. "
         "They were not measured on a device."
     )
-    found = any(s.conditions.origin == "simulated" for r in run.results for s in r.subjects)
     return b.Paragraph(text if found else "", "notice")
 
 

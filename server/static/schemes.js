@@ -10,9 +10,8 @@ const MARKS = {
 const body = document.querySelector("#candidates tbody");
 const heads = [...document.querySelectorAll("#candidates th")];
 const order = document.querySelector("#candidates select"); // a phone shows no heads
-const tradeoff = document.getElementById("tradeoff");
-const size = tradeoff.querySelector("select");
-const points = JSON.parse(tradeoff.dataset.points);
+const tradeoff = document.getElementById("tradeoff"); // left out if no row has a total
+const size = tradeoff?.querySelector("select");
 
 // An empty cell goes last either way: a figure that is missing is not a small one.
 function sortBy(index) {
@@ -29,6 +28,7 @@ function sortBy(index) {
 }
 
 function plot() {
+  const points = JSON.parse(tradeoff.dataset.points);
   const traces = [...new Set(points.map((point) => point.kind))].map((kind) => {
     const shown = points.filter((point) => point.kind === kind && point[size.value]);
     const [symbol, tone] = MARKS[kind] ?? ["x", "muted"];
@@ -57,6 +57,8 @@ heads.forEach((head, index) => {
   head.addEventListener("click", () => sortBy(index));
 });
 order.addEventListener("change", () => sortBy(order.selectedIndex));
-size.addEventListener("change", plot);
-addEventListener("themechange", plot);
-await plot();
+if (tradeoff) {
+  size.addEventListener("change", plot);
+  addEventListener("themechange", plot);
+  await plot();
+}

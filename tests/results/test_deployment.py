@@ -15,12 +15,13 @@ from hopelab.results import gate
 from hopelab.results.records import Selection
 from hopelab.results.store import Store
 from support import records as make
-from support.databases import run_under_way, wait_until
+from support.databases import back_to_0003, run_under_way, wait_until
 from support.tools import program
 
 ROOT = Path(__file__).parents[2]
 DASHBOARDS = sorted((ROOT / "dashboards/hopelab").glob("*.json"))
 M0 = make.subject("m0")
+AREA, COPROCESSOR = "Area without the RAM, gate equivalents", {"scheme": "rlwe-p1-cpa"}
 SECRETS = (
     "POSTGRES_PASSWORD",
     "HOPELAB_DATABASE_PASSWORD",
@@ -40,6 +41,9 @@ def grafana(postgres):
     with Store(postgres.url("hopelab", "hopelab")) as store:
         good = make.run(*make.good_results(), make.benchmark(M0), nights_ago=2)
         store.add(good)
+        back_to_0003(store)  # so that Grafana's role must still read a view that was migrated
+    with Store(postgres.url("hopelab", "hopelab")) as store:
+        store.add(make.run(make.coprocessor_benchmark(), nights_ago=3))
         finding = make.ct(findings=[make.finding()], variant="clang -O2")
         worse = [*make.good_results(), make.benchmark(M0, stack=9_000), finding]
         comparison = gate.judge(store, make.run(*worse), good.id)
@@ -63,6 +67,12 @@ def expanded(sql, variables):
     return sql
 
 
+def rows_of(grafana, title, **variables):
+    panels = (panel for path in DASHBOARDS for panel in json.loads(path.read_text())["panels"])
+    [sql] = (panel["targets"][0]["rawSql"] for panel in panels if panel["title"] == title)
+    return grafana.execute(expanded(sql, {"suite": "nightly", "bench": "bench-a"} | variables))
+
+
 @pytest.mark.parametrize("path", DASHBOARDS, ids=lambda path: path.stem)
 def test_every_panel_finds_rows_as_grafanas_role(grafana, path):
     dashboard = json.loads(path.read_text())
@@ -79,7 +89,8 @@ def test_every_panel_finds_rows_as_grafanas_role(grafana, path):
     for panel in dashboard["panels"]:
         [target] = panel["targets"]
         assert target["datasource"] == {"type": source["type"], "uid": source["uid"]}
-        cursor = grafana.execute(expanded(target["rawSql"], variables))
+        chosen = variables | (COPROCESSOR if panel["title"] == AREA else {})
+        cursor = grafana.execute(expanded(target["rawSql"], chosen))
         rows = cursor.fetchall()
         assert rows, panel["title"]
         if target["format"] == "time_series":
@@ -96,10 +107,12 @@ def test_every_panel_finds_rows_as_grafanas_role(grafana, path):
     ],
 )
 def test_grafana_shows_harnesses_masked_code_and_regressions(grafana, title, row):
-    panels = (panel for path in DASHBOARDS for panel in json.loads(path.read_text())["panels"])
-    [sql] = (panel["targets"][0]["rawSql"] for panel in panels if panel["title"] == title)
-    rows = grafana.execute(expanded(sql, {"suite": "nightly", "bench": "bench-a"}))
-    assert any(name.startswith(row) for name, *_ in rows)
+    assert any(name.startswith(row) for name, *_ in rows_of(grafana, title))
+
+
+def test_grafana_shows_a_coprocessors_area_once_for_each_run(grafana):
+    [(_, series, area)] = rows_of(grafana, AREA, **COPROCESSOR)
+    assert series.startswith("asic rtl (simulated)") and area == 7_500
 
 
 @pytest.mark.parametrize(

@@ -223,3 +223,19 @@ def test_schemes_stand_side_by_side_on_a_phone(browser, store):
             "open failure.*not tested",
         ]
         expect(page.locator("tbody tr")).to_have_text(list(map(re.compile, rows)))
+
+
+def test_area_shows_in_the_history_and_beside_the_other_schemes(browser, local):
+    before = make.run(make.coprocessor_benchmark(), nights_ago=1)
+    with dashboard(browser, local, before, make.run(make.coprocessor_benchmark(2_600))) as page:
+        page.goto("/latest/benchmarks")
+        expect(page.locator("main")).to_contain_text(re.compile(r"area\s*simulated\s*7,600\s*GE"))
+        page.get_by_label("Figure").select_option("area")
+        expect(page.locator(".chart")).to_contain_text("gate equivalents")
+        expect(page.locator(".changes")).to_contain_text("7,600+100")
+        page.goto("/schemes")
+        page.get_by_label("Sort by").select_option("by area, GE")
+        rows = ["rtl on asicsimulated3,0003,0007,600", "as published.*another flow.*8,507"]
+        expect(page.locator("tbody tr")).to_have_text(list(map(re.compile, rows)))
+        expect(page.locator("#tradeoff")).to_have_count(0)  # it would be empty
+    assert "come from a simulation of the RTL and a model" in report.render(before)

@@ -76,7 +76,20 @@ def store(database_url):
         yield opened
 
 
+def back_to_0003(store):
+    with store.database.begin() as connection:
+        views_too = " CASCADE" * (connection.dialect.name == "postgresql")
+        for statement in (
+            "DROP INDEX ix_costs_history",
+            f"ALTER TABLE costs DROP COLUMN area_ge{views_too}",
+            "CREATE INDEX ix_costs_history ON costs (series, run)",
+            "UPDATE hopelab_version SET version_num = '0003'",
+        ):
+            connection.exec_driver_sql(statement)
+
+
 def back_to_0002(store):
+    back_to_0003(store)
     with store.database.begin() as connection:
         views_too = " CASCADE" * (connection.dialect.name == "postgresql")
         connection.exec_driver_sql(f"DROP TABLE failures{views_too}")

@@ -59,6 +59,15 @@ def benchmark(on=None, profile=PROFILE, stack=2_400, worst=0, operations=("keypa
     return r.Benchmark(**_common("benchmark", on, "passed", usual | fields))
 
 
+def coprocessor_benchmark(trivium=2_500):
+    """Its area is 5,000 gate equivalents more than Trivium's."""
+    on = subject("asic", "rtl", "rlwe-p1-cpa", core="asic", wait_states=None)
+    modules = {"rlwe_trivium": trivium, "rlwe_ring": 5_000}
+    area = r.Area(flow="Yosys 0.23", modules=modules, longest_path_ns=8.6)
+    steps, operations = {"step 1, DECODE": 3_000}, ("encrypt", "decrypt")
+    return benchmark(on, steps, None, operations=operations, code_bytes=None, area=area)
+
+
 def finding(function="ring_pack", line=40, **fields):
     place = {"function": function, "file": "common/pack.c", "line": line, "instruction": "bne.n"}
     return r.Finding(kind="branch", call_chain=[r.Place(function="kem_decaps")], **place | fields)
