@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from hopelab import api
 from hopelab.api import Bench, Campaign, run_campaign
 from hopelab.firmware.build import FIRMWARE_DIR
 from hopelab.hil.acquisition.virtual import VirtualRecorder
 from hopelab.hil.checks.power.statistic import Statistic
+from hopelab.hil.lab import Lab
+from hopelab.hil.plan import Plan
 from hopelab.hil.secrets.class_rules import make_classes, rules_for
+from hopelab.hil.suites import run_plan
 from hopelab.schemes import BUILT_IN
 from hopelab.schemes.newhope.shares import PackedShares
 from support.masked import without_separator
@@ -54,12 +56,11 @@ def test_a_run_passes_it_with_no_sample_set_aside():
 def test_code_that_claims_nothing_and_shows_nothing_gets_enough_traces_to_pass():
     scheme = BUILT_IN[SMALLEST]
     modest = replace(scheme.implementation("masked"), claims_no_power_leak=False)
-    (result,) = api.run(
-        boards="m4",
-        schemes=replace(scheme, implementations=(modest,)),
-        impls="masked",
-        checks="tvla",
-    ).results
+    plan = Plan(checks=["tvla"], boards=["m4"], impls=["masked"])
+    with Lab(Bench.default(), seed=1) as lab:
+        (result,) = run_plan(
+            lab, replace(plan, schemes=[replace(scheme, implementations=(modest,))])
+        )
     assert (result.status, result.traces, result.claims_no_leak) == ("passed", 8_000, False)
 
 
