@@ -12,6 +12,7 @@ from pathlib import Path
 from hopelab.errors import BenchError, InputError
 from hopelab.firmware.cache import cache_dir, cached, cached_texts, digest, is_intact
 from hopelab.firmware.toolchain import fingerprint, run_tool
+from hopelab.processor import usable_cores
 
 OBJECT = "object.o"
 # Beside an object: the files that the compiler read and its key left out, one on each line.
@@ -50,7 +51,7 @@ def compile_units(units: Sequence[Unit]) -> list[Path]:
     reader = _Reader()
     jobs = [reader.plan(unit) for unit in units]
     if missing := [job for job in jobs if not is_intact(_object_path(job).parent)]:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(usable_cores()) as pool:
             list(pool.map(_compile, missing))
     if any(_overlooked(job) for job in jobs):
         return compile_units(units)

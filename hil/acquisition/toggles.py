@@ -13,10 +13,11 @@ from hopelab.hardware.coprocessor import Activity, Coprocessor, Simulation
 from hopelab.hil.acquisition.recorder import Batch, Recorder
 from hopelab.hil.acquisition.reference import WHOLE_OPERATION, Pcs, Reference
 from hopelab.hil.acquisition.settings import Campaign
-from hopelab.hil.acquisition.waves import BATCH_CODES, Waves, usable_cores
+from hopelab.hil.acquisition.waves import BATCH_CODES, Waves
 from hopelab.hil.coprocessor_target import load_key, operate
 from hopelab.hil.secrets.classes import Classes, Inputs
 from hopelab.hil.spelling import suggest
+from hopelab.processor import usable_cores
 from hopelab.results.records import Place
 
 TRANSFER = "transfer"  # in place of an operation: the bus writes a public key

@@ -27,7 +27,7 @@ from hopelab.hil.acquisition.recorder import (
 )
 from hopelab.hil.acquisition.reference import Pcs, ReferenceTrace
 from hopelab.hil.acquisition.settings import Campaign
-from hopelab.hil.acquisition.waves import BATCH_CODES, Waves, usable_cores
+from hopelab.hil.acquisition.waves import BATCH_CODES, Waves
 from hopelab.hil.bench import open_virtual
 from hopelab.hil.secrets.class_rules import make_classes
 from hopelab.hil.secrets.classes import Classes, Inputs
@@ -35,6 +35,7 @@ from hopelab.hil.secrets.marks import Marks
 from hopelab.hil.subjects.on_board import BoardOperation
 from hopelab.hil.subjects.subject import SubjectUnderTest
 from hopelab.hil.target import Target
+from hopelab.processor import usable_cores
 
 _MOST_BATCH_TRACES = 256
 

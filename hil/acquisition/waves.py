@@ -6,7 +6,6 @@ the lanes can change a result.
 """
 
 import math
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,7 +23,6 @@ from hopelab.hil.secrets.classes import Inputs
 
 BATCH_CODES = 2**22  # with fewer, the threads lose much time in taking over each other's crowds
 
-_MOST_THREADS = 16  # more would only wait for the one that makes inputs
 _STRIPS_AHEAD = 3  # so that the threads have work while the caller compares the classes
 _MOST_CROWDS = 32
 _MOST_WHOLE_CODES = 2**27
@@ -38,11 +36,6 @@ class _Wave(NamedTuple):
     numbers: range
     groups: Groups
     inputs: list[Inputs]
-
-
-def usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_THREADS)
 
 
 class Waves:

@@ -8,7 +8,6 @@ from typing import Any
 from hopelab.errors import BenchError, InputError
 from hopelab.firmware.folders import find_schemes
 from hopelab.firmware.toolchain import MATRIX
-from hopelab.hil.acquisition.waves import usable_cores
 from hopelab.hil.jobs.harness import ct_of_harness
 from hopelab.hil.lab import Lab
 from hopelab.hil.plan import SUITES, Plan
@@ -16,6 +15,7 @@ from hopelab.hil.runner import record_run
 from hopelab.hil.suites import PAIR_CHECKS
 from hopelab.hil.vectors.files import VectorFile, read_cases
 from hopelab.hil.vectors.identify import scheme_of
+from hopelab.processor import usable_cores
 from hopelab.results.common_options import data_folder
 from hopelab.results.compare import allowed_rise
 from hopelab.results.records import Run

@@ -1,6 +1,5 @@
 """Secret tracking as one of a run's checks: one result for each compiler and level."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -14,6 +13,7 @@ from hopelab.hil.checks.constant_time.norm_check import probe_norm_check, unexam
 from hopelab.hil.lab import Endpoint, Lab, emulated_subject
 from hopelab.hil.plan import Plan
 from hopelab.hil.secrets.marks import StandardMarks
+from hopelab.processor import usable_cores
 from hopelab.results.records import ConstantTime, Problem, Result, Status
 from hopelab.results.requests import CtRequest
 from hopelab.schemes.kinds import PROTOTYPES, Operation
@@ -30,7 +30,7 @@ def check_constant_time(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Re
     if lab.bench.board(endpoint.board).facts is None or not has_a_secret:
         return
     toolchains = plan.toolchains or (MATRIX if plan.suite.thorough else [default_toolchain(scheme)])
-    pool = ThreadPoolExecutor(os.cpu_count())  # compiles ahead, while this thread tracks
+    pool = ThreadPoolExecutor(usable_cores())  # compiles ahead, while this thread tracks
     try:
         builds = {each: pool.submit(_build, lab, endpoint, each) for each in toolchains}
         for toolchain, build in builds.items():

@@ -1,0 +1,10 @@
+"""This computer's processor."""
+
+import os
+
+_MOST_CORES = 16  # more threads would only wait for the one that feeds them
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_CORES)
