@@ -10,6 +10,7 @@ from hopelab.results.commands import Terms
 from hopelab.results.differences import Note, differences
 from hopelab.results.records import (
     GOOD,
+    SUITE_NAMES,
     UNFINISHED,
     WORST_FIRST,
     Change,
@@ -130,6 +131,8 @@ def _missing(baseline: RunSnapshot, old: Entry, run: RunSnapshot) -> Iterator[No
         yield Note("not-compared", "check", f"the run is {run.status}, and has not reached this")
     elif run.suite != baseline.suite:
         yield Note("not-compared", "check", f"in the baseline's suite, {baseline.suite}, only")
+    elif run.suite not in SUITE_NAMES:  # its options say what it checks, and not a suite's list
+        yield Note("not-compared", "check", f"only the baseline's {run.suite} command ran this")
     elif name := _named_by_baseline_alone(baseline, old, run):
         yield Note("not-compared", "check", f"the baseline asked for {name}, and the run did not")
     else:

@@ -28,7 +28,9 @@ class Note:
 def differences(
     old: Entry, new: Entry, origin: Origin | None, tolerance: float, selection: Selection
 ) -> Iterator[Note]:
-    yield from _status_change(old, new)
+    found = [*_finding_changes(old, new), *_leak_changes(old, new)]
+    if not any(note.effect == "regression" for note in found):  # else it is the same news again
+        yield from _status_change(old, new)
     for operation, before in old.costs.items():
         if after := new.costs.get(operation):
             yield from _cost_changes(operation, before, after, origin, tolerance)
@@ -41,8 +43,7 @@ def differences(
             yield replace(note, origin="simulated")  # kernels are timed in the emulator
     yield from _moved("code bytes", old.code_bytes, new.code_bytes)
     yield from _area_changes(old.area, new.area)
-    yield from _finding_changes(old, new)
-    yield from _leak_changes(old, new)
+    yield from found
 
 
 def _status_change(old: Entry, new: Entry) -> Iterator[Note]:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from hopelab.results.compare import MEASURED_TOLERANCE
 from hopelab.results.records import (
+    EVALUATION,
     SUITE_NAMES,
     Benchmark,
     Check,
@@ -94,15 +95,25 @@ class CheckSummary(Record):
     @property
     def stage(self) -> str:
         """Of a problem, as its key gives it. Other results have none."""
-        rest = self.key.removeprefix(f"problem {self.board} {self.scheme} {self.impl} ")
-        return rest.partition(" ")[0] if self.kind == "problem" else ""
+        return self._after_the_image.partition(" ")[0] if self.kind == "problem" else ""
+
+    @property
+    def variant(self) -> str:
+        """Of a problem."""
+        return self._after_the_image.partition(" ")[2]
+
+    @property
+    def _after_the_image(self) -> str:
+        return self.key.removeprefix(f"{self.kind} {self.board} {self.scheme} {self.impl} ")
+
+    def involves(self, board: str, scheme: str, impl: str) -> bool:
+        is_peer = self.key.endswith(f" with {board} {impl}")
+        return self.scheme == scheme and (is_peer or (self.board, self.impl) == (board, impl))
 
     def kept_from_running(self, check: "CheckSummary") -> bool:
         """Whether this problem would be in the place of that check."""
-        is_peer = check.key.endswith(f" with {self.board} {self.impl}")
-        takes_part = is_peer or (check.board, check.impl) == (self.board, self.impl)
         is_needed = self.stage in (check.kind, *_STAGES_OF_ALL)
-        return is_needed and takes_part and check.scheme == self.scheme
+        return is_needed and check.involves(self.board, self.scheme, self.impl)
 
 
 class Place(NamedTuple):
@@ -142,12 +153,20 @@ def matching(
     if origin:
         where.append(runs.c.origins.contains(origin, autoescape=True))
     if search := (search or "").strip():
+        folders = sa.func.json_each(runs.c.sources).table_valued(sa.column("value", sa.JSON))
+        commit, title = (folders.c.value[name].as_string() for name in ("commit", "title"))
         where.append(
             runs.c.id.istartswith(search, autoescape=True)
-            | runs.c.commit_id.istartswith(search, autoescape=True)
-            | runs.c.commit_title.icontains(search, autoescape=True)
+            | _names_commit(search, runs.c.commit_id, runs.c.commit_title)
+            | sa.exists().select_from(folders).where(_names_commit(search, commit, title))
         )
     return where
+
+
+def _names_commit(
+    search: str, commit: sa.ColumnElement[str], title: sa.ColumnElement[str]
+) -> sa.ColumnElement[bool]:
+    return commit.istartswith(search, autoescape=True) | title.icontains(search, autoescape=True)
 
 
 def summary(store: Store, run_id: str) -> RunSummary:
@@ -189,12 +208,17 @@ def lineage(store: Store, run: RunInfo, limit: int) -> list[RunSummary]:
 
 
 def latest_by_bench(store: Store) -> list[RunSummary]:
-    """The last whole nightly run of each bench, and its last quick one if that is newer."""
-    whole = (runs.c.suite.in_(SUITE_NAMES), ~runs.c.narrowed)
-    series = runs.c.bench, runs.c.suite
-    lasts = sa.select(*series, sa.func.max(runs.c.started)).where(*whole).group_by(*series)
+    """The last whole nightly run of each bench, and its last quick one if that is newer.
+
+    Until a bench has a whole night, its narrowed ones count.
+    """
+    other, series = runs.alias(), (runs.c.bench, runs.c.suite)
+    with_a_night = sa.select(other.c.bench).where(other.c.suite == "nightly", ~other.c.narrowed)
+    stands_in = (runs.c.suite == "nightly") & runs.c.bench.not_in(with_a_night)
+    counts = (runs.c.suite.in_(SUITE_NAMES), ~runs.c.bisecting, ~runs.c.narrowed | stands_in)
+    lasts = sa.select(*series, sa.func.max(runs.c.started)).where(*counts).group_by(*series)
     is_last = sa.tuple_(*series, runs.c.started).in_(lasts)
-    found = list_runs(store, *whole, is_last, limit=None).items
+    found = list_runs(store, *counts, is_last, limit=None).items
     last = {run.bench: run for run in reversed(found)}
     return [run for run in found if run.suite == "nightly" or run is last[run.bench]]
 
@@ -232,6 +256,7 @@ def newest(store: Store, *kinds: str) -> list[tuple[Place, CheckSummary]]:
         sa.select(runs.c.id, runs.c.bench, runs.c.started, *CHECK_COLUMNS, age.label("age"))
         .join_from(results, runs)
         .where(results.c.run.in_(recent), results.c.kind.in_(("problem", *kinds)))
+        .where((runs.c.suite != EVALUATION) | (results.c.kind == "tvla"))
         .subquery()
     )
     query = sa.select(ranked).where(ranked.c.age == 1)
@@ -290,7 +315,7 @@ def history(
         costs.c.conditions,
     )
     query = query.select_from(joined).where(*where, runs.c.bench == run.bench)
-    query = query.where(~runs.c.bisecting)
+    query = query.where(~runs.c.bisecting, runs.c.suite != EVALUATION)
     with store.database.begin() as connection:
         total = connection.scalar(query.with_only_columns(sa.func.count()))
         # One more than asked for, to know whether the oldest point is a change.

@@ -22,6 +22,7 @@ from hopelab.results.records import (
     TimingCheck,
     TimingTest,
     Tvla,
+    folder_sources,
 )
 from hopelab.results.records.base import Amount, Count, Name, Tested, Text, TValue
 
@@ -93,9 +94,7 @@ class RunSnapshot(Record):
             status=run.status,
             source=run.source,
             folder_commits={
-                result.subject.scheme: result.subject.source.commit
-                for result in run.results
-                if result.subject.source
+                name: each.commit for name, each in folder_sources(run.results).items()
             },
             seed=run.seed,
             selection=run.selection,

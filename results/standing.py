@@ -11,13 +11,25 @@ import sqlalchemy as sa
 from hopelab.errors import InputError
 from hopelab.results import queries
 from hopelab.results.queries import CheckSummary, RunSummary
-from hopelab.results.records import GOOD, SUITE_NAMES, Record, RunInfo, Selection, Source
+from hopelab.results.records import (
+    EVALUATION,
+    GOOD,
+    SUITE_NAMES,
+    Record,
+    Result,
+    RunInfo,
+    Selection,
+    Source,
+    Subject,
+)
 from hopelab.results.records.base import Text
+from hopelab.results.retests import is_retest
 from hopelab.results.storage.failures import reading
 from hopelab.results.storage.schema import baselines, failures, results, runs
 from hopelab.results.store import Store
 
 OVERDUE = timedelta(hours=36)
+_ALIKE_IN_EVERY_RUN = ("build", "flash", "kat")  # stages; the others go deeper on a named scheme
 
 
 @dataclass(frozen=True)
@@ -25,6 +37,13 @@ class Failure:
     run: RunSummary
     key: str
     check: CheckSummary | None  # None for a regression
+
+    def involves(self, image: Subject) -> bool:
+        """On either side of an exchange."""
+        as_a_peer = self.check and self.check.involves(
+            image.conditions.board, image.scheme, image.impl
+        )
+        return bool(as_a_peer) or f" {image.label} " in f"{self.key} "
 
 
 @dataclass(frozen=True)
@@ -54,7 +73,7 @@ class _Dismissal(Record):
 
 def of(store: Store) -> Standing:
     benches = [run for run in queries.latest_by_bench(store) if run.dismissed is None]
-    return Standing(_open_failures(store), benches)
+    return Standing(open_failures(store), benches)
 
 
 def dismiss(store: Store, run_id: str, reason: str) -> None:
@@ -68,8 +87,8 @@ def dismiss(store: Store, run_id: str, reason: str) -> None:
         connection.execute(change.where(runs.c.id == run_id))
 
 
-def _open_failures(store: Store) -> list[Failure]:
-    """Those that have been answered are marked, so that each is looked into only once."""
+def open_failures(store: Store) -> list[Failure]:
+    """Those that have been answered are marked: each is looked into once, and Grafana sees it."""
     by_bench: dict[str, dict[int, Failure]] = defaultdict(dict)
     for number, failure in _listed(store, ~failures.c.closed, runs.c.dismissed.is_(None)):
         by_bench[failure.run.bench][number] = failure
@@ -118,6 +137,9 @@ class _Later:
         self._passes: Callable[[str], list[CheckSummary]] = cache(
             lambda run_id: queries.checks(store, run_id, *wanted)
         )
+        self._results: Callable[[str, str], dict[int, Result]] = cache(
+            lambda run_id, key: store.results(run_id, results.c.key == key)
+        )
         accepted = sa.select(runs.c.id).select_from(baselines.join(runs)).where(*where)
         a_pass = sa.exists().where(results.c.run == runs.c.number, *wanted)
         passing = sa.select(runs.c.id).where(*where, a_pass)
@@ -135,41 +157,72 @@ class _Later:
         failed_again = (run.id, failure.key) in self._failed
         if failure.check and not (failed_again or run.id in self._passing):
             return False  # most runs, and without reading them
+        if run.suite == EVALUATION != failure.run.suite:
+            return False  # its copies may be older than the failure
         before, now = self._info(failure.run.id), self._info(run.id)
         scheme = failure.check.scheme if failure.check else _folder_in(failure)
         then = failure.run.sources.get(scheme, before.source)
         if not _is_no_older(run.sources.get(scheme, now.source), then, is_whole=not run.narrowed):
             return False
         if failed_again:  # it stands in the older one's place
-            return run.suite == failure.run.suite and run.origins == failure.run.origins
-        passes, check = self._passes(run.id), failure.check
+            return _is_same_job(now, before) and run.origins == failure.run.origins
+        check = failure.check
         if check is None:  # only a baseline can tell that a regression is gone
-            is_held = _was_compared(now, failure.key) or run.id in self._accepted
-            has_run = now.selection == before.selection or any(p.key == failure.key for p in passes)
-            return is_held and has_run and run.suite == failure.run.suite
-        alike = (each for each in passes if check.origin in (each.origin, None))
+            is_held = _was_compared(now, before, failure.key) or run.id in self._accepted
+            if not (is_held and failure.run.suite in (run.suite, EVALUATION)):
+                return False
+            return now.selection == before.selection or self._retested(failure, run)
         if check.stage:  # a crash does not say which cases it cut short
-            return _covers(now, before) and any(map(check.kept_from_running, alike))
-        return any(each.key == check.key for each in alike)
+            alike = (each for each in self._passes(run.id) if check.origin in (each.origin, None))
+            return _covers(now, before, check) and any(_got_past(each, check) for each in alike)
+        return self._retested(failure, run)
+
+    def _retested(self, failure: Failure, run: RunSummary) -> bool:
+        then, now = (self._results(each.id, failure.key).values() for each in (failure.run, run))
+        passes = (each for each in now if each.status in GOOD)
+        return any(all(is_retest(later, failed) for failed in then) for later in passes)
 
 
 def _folder_in(failure: Failure) -> str:
-    return next((name for name in failure.run.sources if f" {name} " in failure.key), "")
+    from_the_scheme = failure.key.split(" ", 2)[-1]  # past the kind and the board
+    return next((n for n in failure.run.sources if from_the_scheme.startswith(f"{n} ")), "")
 
 
-def _was_compared(run: RunInfo, key: str) -> bool:
-    if not (run.comparison and run.comparison.compared):
+def _is_same_job(now: RunInfo, before: RunInfo) -> bool:
+    """A single command has options that its selection does not hold, such as --traces."""
+    is_as_deep = now.suite in SUITE_NAMES or now.command == before.command
+    return is_as_deep and (now.suite, now.selection) == (before.suite, before.selection)
+
+
+def _was_compared(now: RunInfo, before: RunInfo, key: str) -> bool:
+    """With the same baseline or an accepted one. Any other run may be just as slow."""
+    found, then = now.comparison, before.comparison
+    if not (found and then and found.compared):
         return False
-    return all(each.effect == "improvement" for each in run.comparison.changes if each.key == key)
+    if found.baseline != then.baseline and not found.baseline_reason:
+        return False
+    return all(each.effect == "improvement" for each in found.changes if each.key == key)
 
 
-def _covers(now: RunInfo, before: RunInfo) -> bool:
+def _covers(now: RunInfo, before: RunInfo, crash: CheckSummary) -> bool:
     wider = SUITE_NAMES[1:] if before.suite == "nightly" else SUITE_NAMES
-    return now.suite in (before.suite, *wider) and now.selection in (before.selection, Selection())
+    if now.suite not in (before.suite, *wider):
+        return False
+    went_deeper = before.selection.schemes and crash.stage not in _ALIKE_IN_EVERY_RUN
+    return now.selection == before.selection or (now.selection == Selection() and not went_deeper)
+
+
+def _got_past(passed: CheckSummary, crash: CheckSummary) -> bool:
+    """A crash's variant names its operation, classes, compiler or pair, as the check's key does."""
+    words = {*passed.key.split(), "fixed-random"}  # which a timing test leaves unsaid
+    is_that_test = passed.kind != crash.stage or words.issuperset(crash.variant.split())
+    return is_that_test and crash.kept_from_running(passed)
 
 
 def _is_no_older(now: Source, then: Source, *, is_whole: bool) -> bool:
     """A server has no checkout, so it goes by what each run recorded of its commit."""
+    if now.dirty and not then.dirty:
+        return False  # a fix that is not committed mends no commit
     if now.commit == then.commit:
-        return then.dirty or not now.dirty  # a fix that is not committed mends no commit
+        return True
     return now.order > then.order if now.order and then.order else is_whole

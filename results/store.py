@@ -11,11 +11,21 @@ from typing import Self
 import sqlalchemy as sa
 
 from hopelab.errors import InputError
-from hopelab.results.records import Comparison, Curve, Result, Run, RunInfo, RunStatus, overall
+from hopelab.results.records import (
+    Comparison,
+    Curve,
+    Result,
+    Run,
+    RunInfo,
+    RunStatus,
+    Selection,
+    overall,
+)
+from hopelab.results.records.leakage_report import LeakageReport
 from hopelab.results.snapshot import RunSnapshot
 from hopelab.results.storage import pruning, rows
 from hopelab.results.storage.database import Database, sqlite_file_of
-from hopelab.results.storage.failures import DatabaseUnavailable, Inconsistent, reading
+from hopelab.results.storage.failures import DatabaseUnavailable, Inconsistent, RunDamaged, reading
 from hopelab.results.storage.schema import curves, failures, results, run_documents, runs
 
 URL_VARIABLE = "HOPELAB_DATABASE_URL"
@@ -228,7 +238,11 @@ class Recording:
         self._results.append(result)
 
     def finish(self, comparison: Comparison | None = None) -> Run:
-        return self._end(overall((r.status for r in self._results), comparison), comparison)
+        status = overall((r.status for r in self._results), comparison)
+        if (self._info.suite, status) == ("tvla", "passed"):  # as the command's exit status has it
+            has_gaps = LeakageReport.of(self._results, None).verdict == "inconclusive"
+            status = "inconclusive" if has_gaps else status
+        return self._end(status, comparison)
 
     def abandon(self) -> None:
         if self._info.status == "running":
@@ -248,7 +262,9 @@ class Recording:
 
     def _update(self, connection: sa.Connection, info: RunInfo, so_far: Iterable[Result]) -> None:
         change = runs.update().where(runs.c.number == self._number)
-        connection.execute(change.values(rows.run_row(info, list(so_far))))
+        row = rows.run_row(info, list(so_far))
+        row["narrowed"] = runs.c.narrowed if info.is_part else False  # it may have begun whole
+        connection.execute(change.values(row))
 
 
 def _insert_run(
@@ -260,11 +276,23 @@ def _insert_run(
     recorded_here: bool = False,
 ) -> int:
     row = rows.run_row(info, listed) | {"recorded_here": recorded_here}
+    if info.is_part and not info.bisecting:
+        row["narrowed"] = info.selection != _usual_selection(connection, info)
     insert = runs.insert().values(row).returning(runs.c.number)
     number: int = connection.execute(insert).scalar_one()
     documents = {"run": number, "document": rows.pack(info), "snapshot": snapshot}
     connection.execute(run_documents.insert().values(documents))
     return number
+
+
+def _usual_selection(connection: sa.Connection, info: RunInfo) -> Selection | None:
+    """That of the last whole run. One that is cut short has no comparison to call it whole."""
+    alike = runs.c.suite == info.suite, runs.c.bench == info.bench, ~runs.c.narrowed
+    query = sa.select(run_documents.c.document).join(runs).where(*alike)
+    document = connection.scalar(query.order_by(runs.c.started.desc()).limit(1))
+    with suppress(RunDamaged), reading(None, "its description"):
+        return RunInfo.model_validate_json(rows.unpack(document)).selection if document else None
+    return None
 
 
 def _insert_regressions(connection: sa.Connection, number: int, run: Run) -> None:

@@ -1,5 +1,6 @@
 """The JSON API."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, HTTPException, Path, Query, Request, Response, Security
@@ -8,7 +9,7 @@ from fastapi.security import HTTPBearer
 from pydantic import Field
 from starlette.requests import ClientDisconnect
 
-from hopelab.results import baseline, documents, published, queries
+from hopelab.results import baseline, documents, published, queries, standing
 from hopelab.results.archive import Archive
 from hopelab.results.curves import CurveView, Sample
 from hopelab.results.queries import CheckSummary, Page, Point, RunSummary
@@ -24,6 +25,7 @@ from hopelab.results.records import (
     Status,
 )
 from hopelab.results.records.run import RUN_ID_PATTERN
+from hopelab.results.storage.failures import RunDamaged
 from hopelab.results.store import NotFound
 from hopelab.results.upload import MOST_IDS
 from hopelab.server.exports import FORMATS
@@ -108,6 +110,8 @@ async def upload_run(stored: Stored, request: Request, response: Response) -> Re
     body = await _limited_body(request, request.app.state.access.max_body_bytes)
     archive = await run_in_threadpool(documents.parse, Archive, body, "the upload")
     created = await run_in_threadpool(stored.store.add, archive.run)
+    with suppress(RunDamaged):  # of another run, which holds up no upload
+        await run_in_threadpool(standing.open_failures, stored.store)  # for Grafana
     response.status_code = 201 if created else 200
     return Receipt(id=archive.run.id, created=created)
 

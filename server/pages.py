@@ -23,7 +23,7 @@ from hopelab.results.store import NotFound
 from hopelab.results.views import changes, chart, choice, timing
 from hopelab.results.views import standing as lab
 from hopelab.results.views.blocks import Block
-from hopelab.results.views.run import NEEDS_ATTENTION, attention, grid
+from hopelab.results.views.run import NEEDS_ATTENTION, attention, counted, grid
 from hopelab.server.lookup import LARGEST_NUMBER, Lookup, Offset, Position, RunId, Stored, Words
 from hopelab.server.rendering import templates
 from hopelab.server.shelf import Shelf
@@ -51,6 +51,9 @@ def _page(name: str, status: int = 200, **values: object) -> HTMLResponse:
 
 def _run_page(name: str, stored: Lookup, run: RunInfo, **values: object) -> HTMLResponse:
     summary, address = queries.summary(stored.store, run.id), f"/runs/{run.id}"
+    if summary.gate == "regression":
+        counts = counted(queries.checks(stored.store, run.id), run.comparison)
+        summary = summary.model_copy(update={"counts": counts})
     own = {"run": run, "summary": summary, "run_url": address, "tabs": address}
     return _page(name, 200, **own | values)
 
@@ -218,7 +221,7 @@ def schemes(stored: Stored, board: Words = "") -> HTMLResponse:
     if board not in ("", *boards):
         raise NotFound(f"no recent run has a benchmark on the board {board}")
     checks = (c for c in (*timed, *shelf.of_kind("tvla")) if board in ("", c.board))
-    candidates = _candidates(shelf, shelf.load(checks), standing.of(stored.store).failures)
+    candidates = _candidates(shelf, shelf.load(checks), standing.open_failures(stored.store))
     return _page(
         "schemes",
         boards=boards,
@@ -236,7 +239,7 @@ def _candidates(
     for bench in shelf.benches:
         own = {at: result for at, result in found.items() if shelf.place(at).bench == bench}
         power = {at: result for at, result in own.items() if isinstance(result, Tvla)}
-        failing = [each.key for each in failures if each.run.bench == bench]
+        failing = [each for each in failures if each.run.bench == bench]
         for at, result in own.items():
             if isinstance(result, Benchmark):
                 named = bench if shelf.benches[1:] else ""

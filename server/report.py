@@ -7,8 +7,9 @@ from pathlib import Path
 from hopelab.results.curves import Plot
 from hopelab.results.queries import RunSummary
 from hopelab.results.records import Run, Tvla
-from hopelab.results.views import chart
+from hopelab.results.views import VIEWS, chart
 from hopelab.results.views.blocks import Section
+from hopelab.results.views.run import counted
 from hopelab.results.views.shared import origins
 from hopelab.server.rendering import templates
 
@@ -18,8 +19,10 @@ _SAMPLES_AROUND_A_PEAK = 40
 
 
 def render(run: Run) -> str:
-    summary = RunSummary.of(run)
-    return _standalone("report", run=run, summary=summary, results=dict(enumerate(run.results)))
+    summary = RunSummary.of(run).model_copy(update={"counts": counted(run.results, run.comparison)})
+    unchecked = [v.title for kind, v in VIEWS.items() if kind not in ("problem", *summary.kinds)]
+    results = dict(enumerate(run.results))
+    return _standalone("report", run=run, summary=summary, results=results, unchecked=unchecked)
 
 
 def render_result(result: Tvla, title: str) -> str:

@@ -1,11 +1,12 @@
-"""JUnit XML. Only a pass or an expected leak is a plain test case."""
+"""JUnit XML. Only a pass, or a leak that a suite expects, is a plain test case."""
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from hopelab.results import views
 from hopelab.results.export.text import plain
-from hopelab.results.records import UNFINISHED, Comparison, Result, Run
+from hopelab.results.records import UNFINISHED, Comparison, Result, Run, folder_sources
 from hopelab.results.views.changes import changes, gate_sentence
+from hopelab.results.views.run import headline_of
 from hopelab.results.views.shared import origins
 
 _ELEMENTS = {
@@ -25,10 +26,13 @@ def render(run: Run) -> str:
     suite.set("timestamp", run.started.strftime("%Y-%m-%dT%H:%M:%S"))
     properties = SubElement(suite, "properties")
     facts = {"run": run.id, "commit": run.source.commit or "", "dirty": str(run.source.dirty)}
+    for scheme, source in folder_sources(run.results).items():
+        facts |= {f"commit of {scheme}": source.commit or "", f"dirty {scheme}": str(source.dirty)}
     for name, value in facts.items():
         SubElement(properties, "property", name=name, value=value)
+    leak_fails = headline_of(run).tone == "expected-leak"  # as `hopelab tvla` exits 1
     for result in run.results:
-        _add_result(suite, result, run.comparison)
+        _add_result(suite, result, run.comparison, leak_fails=leak_fails)
     _add_gate(suite, run)
     # Without this, an interrupted or empty run would hold nothing but passes.
     unfinished = run.status in (*UNFINISHED, "inconclusive")
@@ -43,9 +47,12 @@ def render(run: Run) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
 
 
-def _add_result(suite: Element, result: Result, comparison: Comparison | None) -> None:
+def _add_result(
+    suite: Element, result: Result, comparison: Comparison | None, *, leak_fails: bool
+) -> None:
     text = f"{result.status} ({origins(result).text}): {views.outcome(result)}"
-    tag = _ELEMENTS.get(result.status)
+    counts_as = "failed" if leak_fails and result.status == "expected-leak" else result.status
+    tag = _ELEMENTS.get(counts_as)
     if tag:
         text += f"\nreproduce: {result.reproduce}"
     if tag != "failure" and comparison and (worse := comparison.regressions_of(result.key)):

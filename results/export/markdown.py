@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from hopelab.results.records import Run
+from hopelab.results.records import Run, Source, folder_sources
 from hopelab.results.views import blocks as b
 from hopelab.results.views import run as whole
 from hopelab.results.views.changes import against_baseline
@@ -15,10 +15,11 @@ _LIST_MARK = re.compile(r"^(\d*)([-+.)])")
 
 
 def render(run: Run) -> str:
-    commit = f"commit {run.source.commit[:12]}" if run.source.commit else "no commit recorded"
-    dirty = ", with uncommitted changes" if run.source.dirty else ""
+    folders = sorted(folder_sources(run.results).items())
+    own = [f"{name} at {_commit(each)}; " for name, each in folders if each != run.source]
+    commits = f"{''.join(own)}{'firmware at ' if own else ''}{_commit(run.source)}"
     blocks = [
-        b.Paragraph(f"Run {run.short_id} on {run.bench}, {moment(run.started)}, {commit}{dirty}."),
+        b.Paragraph(f"Run {run.short_id} on {run.bench}, {moment(run.started)}, {commits}."),
         whole.verdict(run),
         b.Paragraph(whole.coverage(run)),
         whole.simulated(run),
@@ -28,6 +29,11 @@ def render(run: Run) -> str:
     ]
     title = f"# hopelab {_text(run.suite)}: {whole.headline_of(run).text}"
     return "\n\n".join(filter(None, (title, *_parts(blocks)))) + "\n"
+
+
+def _commit(source: Source) -> str:
+    commit = f"commit {source.commit[:12]}" if source.commit else "no recorded commit"
+    return commit + (", with uncommitted changes" if source.dirty else "")
 
 
 def _parts(blocks: Iterable[b.Block]) -> Iterator[str]:

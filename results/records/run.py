@@ -36,6 +36,7 @@ RunStatus = Literal["running", "passed", "failed", "bench-failure", "inconclusiv
 
 UNFINISHED: tuple[RunStatus, ...] = ("running", "interrupted")
 SUITE_NAMES = ("quick", "nightly")  # any other run was made by a single command
+EVALUATION = "evaluation"  # by `tvla --with`, which copies an earlier run's results beside its own
 
 RUN_ID_PATTERN = r"^[0-9a-f]{32}$"
 
@@ -121,6 +122,11 @@ class Run(RunInfo):
     @property
     def info(self) -> RunInfo:
         return RunInfo(**{field: getattr(self, field) for field in RunInfo.model_fields})
+
+
+def folder_sources(results: Iterable[Result]) -> dict[str, Source]:
+    """By scheme. A built-in one has the run's."""
+    return {each.subject.scheme: each.subject.source for each in results if each.subject.source}
 
 
 def overall(statuses: Iterable[Status], comparison: Comparison | None = None) -> RunStatus:

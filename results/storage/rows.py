@@ -8,7 +8,16 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from hopelab.results.records import Benchmark, Curve, Record, Result, RunInfo, TimingCheck, Tvla
+from hopelab.results.records import (
+    Benchmark,
+    Curve,
+    Record,
+    Result,
+    RunInfo,
+    TimingCheck,
+    Tvla,
+    folder_sources,
+)
 from hopelab.results.snapshot import digest
 from hopelab.results.storage import schema
 from hopelab.results.storage.failures import Inconsistent
@@ -82,9 +91,8 @@ def run_row(info: RunInfo, results: list[Result]) -> Row:
         "counts": Counter(result.status for result in results),
         "bisecting": info.bisecting,
         "sources": {
-            result.subject.scheme: result.subject.source.model_dump(mode="json")
-            for result in results
-            if result.subject.source
+            scheme: source.model_dump(mode="json")
+            for scheme, source in folder_sources(results).items()
         },
     }
 

@@ -59,12 +59,13 @@ def against_baseline(
 
 
 def _how_to_accept(run: RunInfo, data: Path | None, *, is_copy: bool) -> list[b.Block]:
+    risk = "With no baseline, a slower or larger build goes unnoticed."
+    if run.status in ("failed", "bench-failure"):
+        return [b.Paragraph(f"{risk} This run cannot be one, since a check did not pass.")]
     where = f", run this on {run.bench}, in the folder where the run was made" if is_copy else ""
     option = data_option(_data_named_by(run) if is_copy or not data else data)
     return [
-        b.Paragraph(
-            f"With no baseline, a slower or larger build goes unnoticed. To set one{where}:"
-        ),
+        b.Paragraph(f"{risk} To set one{where}:"),
         b.Command(f'hopelab baseline accept {run.short_id}{option} --reason "first good run"', ""),
     ]
 
@@ -78,7 +79,8 @@ def _data_named_by(run: RunInfo) -> Path | None:
 def of_check(comparison: Comparison | None, key: str) -> list[b.Block]:
     """For the page of a check that regressed."""
     worse = comparison.regressions_of(key) if comparison else []
-    events = [_event([change], "") for change in worse]
+    following = [*(change.reproduce for change in worse[1:]), ""]
+    events = [_event([change], command) for change, command in zip(worse, following, strict=False)]
     return [b.Section("Against the baseline", [b.Events(events)])] if events else []
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from hopelab.results import published
 from hopelab.results.records import WORST_FIRST, Benchmark, Origin, Tvla
+from hopelab.results.standing import Failure
 from hopelab.results.views import blocks as b
 from hopelab.results.views.power import verdict
 from hopelab.results.views.shared import origins
@@ -46,12 +47,12 @@ def ours(
     result: Benchmark,
     power: Mapping[int, Tvla],
     bench: str,
-    failing: Collection[str],
+    failures: Collection[Failure],
 ) -> Candidate:
-    """`power` and `failing`, the keys of the open failures, are of its bench."""
+    """`power` and the open `failures` are of its bench."""
     subject = result.subject
     tests = {at: test for at, test in power.items() if test.subject.label == subject.label}
-    has_failed = any(f" {subject.label} " in f"{key} " for key in failing)
+    has_failed = any(failure.involves(subject) for failure in failures)
     alarm = b.status("failed", "open failure") if has_failed else b.Span("")
     return Candidate(
         name=f"{subject.scheme} {subject.impl} on {subject.conditions.board}",

@@ -54,7 +54,7 @@ def _summary(results: Mapping[int, Tvla]) -> list[b.Block]:
         for position, result in results.items()
     )
     is_expected = any(result.status == "expected-leak" for result in results.values())
-    note = "Without masking a leak is expected; that fails no run." if is_expected else ""
+    note = "Without masking a leak is expected; that fails no suite." if is_expected else ""
     return b.tabulate("Power", ["check", "origin", "status", "result"], rows, note, style="stacked")
 
 

@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from typing import TypeVar
 
 from hopelab.results import views
 from hopelab.results.queries import CheckSummary
 from hopelab.results.records import (
+    EVALUATION,
     GOOD,
     WORST_FIRST,
     Check,
@@ -31,7 +33,8 @@ VERDICTS = {
     "interrupted": "Interrupted",
     "running": "Running",
 }
-_POWER_COMMANDS = ("tvla", "evaluation")
+_POWER_COMMANDS = ("tvla", EVALUATION)
+_Judged = TypeVar("_Judged", Check, CheckSummary)
 
 
 def headline(suite: str, status: RunStatus, counts: Mapping[Status, int]) -> b.Span:
@@ -42,10 +45,10 @@ def headline(suite: str, status: RunStatus, counts: Mapping[Status, int]) -> b.S
 
 
 def headline_of(run: Run) -> b.Span:
-    return headline(run.suite, run.status, Counter(result.status for result in run.results))
+    return headline(run.suite, run.status, counted(run.results, run.comparison))
 
 
-def judged(checks: Iterable[CheckSummary], comparison: Comparison | None) -> list[CheckSummary]:
+def judged(checks: Iterable[_Judged], comparison: Comparison | None) -> list[_Judged]:
     """A check that regressed has failed, whatever it found on its own."""
     return [
         check.model_copy(update={"status": "failed"})
@@ -53,6 +56,14 @@ def judged(checks: Iterable[CheckSummary], comparison: Comparison | None) -> lis
         else check
         for check in checks
     ]
+
+
+def judged_results(results: Mapping[int, Check], comparison: Comparison | None) -> dict[int, Check]:
+    return dict(zip(results, judged(results.values(), comparison), strict=True))
+
+
+def counted(checks: Iterable[_Judged], comparison: Comparison | None) -> Counter[Status]:
+    return Counter(check.status for check in judged(checks, comparison))
 
 
 def coverage(run: RunInfo) -> str:
@@ -80,7 +91,7 @@ def simulated(run: Run) -> b.Paragraph:
 
 
 def verdict(run: Run) -> b.Paragraph:
-    counts = tally(Counter(result.status for result in run.results))
+    counts = tally(counted(run.results, run.comparison))
     seed = "" if run.seed is None else f", seed {run.seed}"
     checks = ", ".join(span.text for span in counts) or "no result"
     found = headline_of(run)
@@ -90,10 +101,10 @@ def verdict(run: Run) -> b.Paragraph:
 
 def summary(run: Run) -> list[b.Block]:
     """The grid of checks, and each kind's summary."""
-    results = dict(enumerate(run.results))
+    results = judged_results(dict(enumerate(run.results)), run.comparison)
     checks = (CheckSummary.of(position, result) for position, result in results.items())
     unlisted = (check for check in checks if not views.VIEWS[check.kind].summary_lists_all)
-    return [*grid("Checks", judged(unlisted, run.comparison)), *views.summaries(results)]
+    return [*grid("Checks", unlisted), *views.summaries(results)]
 
 
 def grid(title: str, checks: Iterable[CheckSummary]) -> list[b.Block]:

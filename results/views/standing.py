@@ -39,7 +39,10 @@ def reasons(standing: Standing, data: Path | None) -> Iterator[b.Block]:
         by_run[failure.run.id].append(failure)
     if by_run:
         benches = ", ".join(few(failure.run.bench for failure in standing.failures))
-        rule = "Each stands until that check passes on that bench, at the same or a later commit."
+        rule = (
+            "Each stands until that check passes on that bench, at the same or a later commit,"
+            " and tries as much. Its run's page has the command that repeats it."
+        )
         events = b.Events([_event(own, data) for own in by_run.values()], _RUNS_SHOWN)
         title = f"{count(len(standing.failures), 'open failure')} on {benches}"
         yield b.Section(title, [events, b.Paragraph(rule, "note")])

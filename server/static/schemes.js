@@ -14,9 +14,8 @@ const tradeoff = document.getElementById("tradeoff"); // left out if no row has 
 const size = tradeoff?.querySelector("select");
 
 // An empty cell goes last either way: a figure that is missing is not a small one.
-function sortBy(index) {
+function sortBy(index, sign = heads[index].ariaSort === "ascending" ? -1 : 1) {
   const head = heads[index];
-  const sign = head.ariaSort === "ascending" ? -1 : 1;
   const text = (row) => row.cells[index].textContent.trim();
   const number = (row) => Number(text(row).replaceAll(",", ""));
   const compare = (a, b) =>
@@ -25,9 +24,14 @@ function sortBy(index) {
   for (const each of heads) each.ariaSort = null;
   head.ariaSort = sign > 0 ? "ascending" : "descending";
   order.selectedIndex = index;
+  remember({ column: index, sign });
 }
 
+// Kept with this entry of the browser's history, so that Back brings the same order and plot.
+const remember = (choice) => history.replaceState({ ...history.state, ...choice }, "");
+
 function plot() {
+  remember({ size: size.value });
   const points = JSON.parse(tradeoff.dataset.points);
   const traces = [...new Set(points.map((point) => point.kind))].map((kind) => {
     const shown = points.filter((point) => point.kind === kind && point[size.value]);
@@ -57,7 +61,10 @@ heads.forEach((head, index) => {
   head.addEventListener("click", () => sortBy(index));
 });
 order.addEventListener("change", () => sortBy(order.selectedIndex));
+const before = history.state ?? {};
+if (heads[before.column]) sortBy(before.column, before.sign);
 if (tradeoff) {
+  size.value = before.size ?? size.value;
   size.addEventListener("change", plot);
   addEventListener("themechange", plot);
   await plot();

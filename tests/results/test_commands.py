@@ -52,6 +52,12 @@ def test_what_cannot_be_a_baseline(results, reason, words):
     assert not Path("baseline.json").exists()
 
 
+def test_accepting_names_the_checks_that_have_no_verdict():
+    stored(make.kat(), make.tvla(leaks={}, verdict="inconclusive"))
+    said = hopelab("baseline", "accept", "--reason", "it will do").stdout
+    assert "no verdict on 1 check: tvla m4 newhope opt" in said
+
+
 def test_json_imports_again_whole(database_url):
     run = stored(*make.good_results())
     names = ["run.json", "out/report.HTML", "junit.xml", "summary.md", "pqm4.csv"]

@@ -93,6 +93,15 @@ def test_a_baseline_with_no_tracked_list_clears_only_the_functions_that_it_saw_l
     assert "new in rec: the baseline has no tracked list" in comparison.changes[0].summary
 
 
+def test_a_new_finding_is_one_regression():
+    assert len(held([make.ct()], [make.ct(findings=[make.finding()])]).regressions) == 1
+
+
+def test_two_single_commands_on_other_code_are_not_compared():
+    runs = (make.run(make.tvla(make.subject(scheme=name)), suite="tvla") for name in "ab")
+    assert compare(*map(RunSnapshot.of, runs)).verdict == "incomplete"
+
+
 def test_a_finding_that_only_moved_to_another_line_is_not_new():
     before, after = (make.ct(findings=[make.finding(line=line)]) for line in (40, 44))
     assert held([before], [after]).changes == ()

@@ -12,10 +12,12 @@ import pytest
 import yaml
 
 from hopelab.results import gate
+from hopelab.results.archive import as_json
 from hopelab.results.records import Selection
 from hopelab.results.store import Store
 from support import records as make
 from support.databases import back_to_0003, run_under_way, wait_until
+from support.serving import BEARER, TOKEN, served
 from support.tools import program
 
 ROOT = Path(__file__).parents[2]
@@ -51,6 +53,13 @@ def grafana(postgres):
         gadget = make.tvla(make.subject("stm32f407", "masked_and", "z-gadget"), operation="call")
         masked = make.tvla(make.subject(impl="masked"), {})
         store.add(make.run(gadget, masked, suite="tvla", selection=Selection(schemes=["z-gadget"])))
+        part = Selection(impls=["rng"])
+        store.add(make.run(make.tvla(make.subject(impl="rng")), selection=part))
+        store.add(make.run(make.kat(status="failed"), make.tvla(M0), bisecting=True))
+        store.add(make.run(make.kat(M0, "failed"), bench="mended", nights_ago=1))
+        with served(store, token=TOKEN) as client:
+            mended = as_json(make.run(make.kat(M0), bench="mended"))
+            client.post("/api/runs", content=mended, headers=BEARER).raise_for_status()
     with psycopg.connect(postgres.url("hopelab", "hopelab_grafana"), autocommit=True) as connection:
         yield connection
     postgres.execute("DROP DATABASE hopelab WITH (FORCE)")
@@ -103,11 +112,21 @@ def test_every_panel_finds_rows_as_grafanas_role(grafana, path):
     [
         ("The newest verdict of each check", "tvla stm32f407 z-gadget masked_and call"),
         ("The newest verdict of each check", "tvla m4 newhope masked decaps"),
+        ("The newest verdict of each check", "tvla m4 newhope rng decaps"),
         ("To look at in the last run", "benchmark m0 newhope opt"),
     ],
 )
 def test_grafana_shows_harnesses_masked_code_and_regressions(grafana, title, row):
     assert any(name.startswith(row) for name, *_ in rows_of(grafana, title))
+
+
+def test_grafana_lists_what_is_open_and_no_step_of_a_bisection(grafana):
+    assert [row[:2] for row in rows_of(grafana, "What is open, on all benches")] == [
+        ("benchmark m0 newhope opt", "regression"),
+        ("ct m4 newhope opt clang -O2", "failed"),
+    ]
+    verdicts = rows_of(grafana, "The newest verdict of each check")
+    assert not any(name.startswith("tvla m0") for name, *_ in verdicts)
 
 
 def test_grafana_shows_a_coprocessors_area_once_for_each_run(grafana):

@@ -6,8 +6,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from hopelab.errors import InputError
+from hopelab.results.compare import compare
 from hopelab.results.export import junit, markdown, pqm4_csv
-from hopelab.results.records import Comparison, TimingTest
+from hopelab.results.records import Comparison, Source, TimingTest
+from hopelab.results.snapshot import RunSnapshot
 from support import records as make
 
 HOSTILE = '=cmd|<img src=x>[a](//b) *x*, "y"\n# z\x1b'
@@ -76,6 +78,21 @@ def test_markdown_gives_the_verdict_the_origin_and_the_command():
     assert "regressions were not checked" in text
     assert "branch in ring_pack" in text
     assert "    hopelab ct --board m4" in text
+
+
+def test_markdown_and_junit_name_the_commit_of_each_folder():
+    folder = make.subject(scheme="kem").model_copy(update={"source": Source(commit="a" * 40)})
+    run = make.run(make.kat(folder), make.kat())
+    assert "kem at commit aaaaaaaaaaaa; firmware at commit c0ffee00" in markdown.render(run)
+    assert f'name="commit of kem" value="{"a" * 40}"' in junit.render(run)
+
+
+def test_a_leak_that_regressed_is_not_shown_as_expected():
+    comparison = compare(
+        *(RunSnapshot.of(make.run(make.tvla(leaks=leaks))) for leaks in ({}, {"rec": 9}))
+    )
+    text = markdown.render(make.run(make.tvla(leaks={"rec": 9}), comparison=comparison))
+    assert "| simulated | failed | leaks" in text
 
 
 def test_csv_calls_a_real_boards_hashing_share_simulated():

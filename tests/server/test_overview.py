@@ -3,7 +3,7 @@
 import re
 
 from hopelab.results import baseline, gate, queries
-from hopelab.results.records import Selection
+from hopelab.results.records import RunInfo, Selection, Source
 from hopelab.results.views.run import grid
 from support import records as make
 from support.serving import served
@@ -37,6 +37,41 @@ def test_a_team_that_narrows_every_night_sees_those_nights(store):
     assert (step.status, verdict(store)) == ("passed", "Failed")
     history = queries.history(store, night, make.benchmark(), "keypair", "stack")
     assert [point.run for point in history.items] == [night.id, first.id]
+
+
+def test_a_narrowed_night_that_is_cut_short_or_never_comes_is_no_pass(store):
+    first = add_gated(store, make.kat(), selection=OWN_SCHEME, nights_ago=2)
+    assert verdict(store) == "Overdue"
+    baseline.accept(store, first.id, "first good run")
+    add_gated(store, make.kat(), selection=OWN_SCHEME, nights_ago=1)
+    with store.record(RunInfo(suite="nightly", bench="bench-a", selection=OWN_SCHEME)) as cut:
+        cut.add(make.kat())
+    assert verdict(store) == "Interrupted"
+
+
+def test_a_power_test_that_left_a_board_out_has_no_verdict(store):
+    with store.record(RunInfo(suite="tvla")) as recording:
+        recording.add(make.tvla(leaks={}))
+        recording.add(make.problem(make.subject("m0"), "not-measured", "tvla"))
+        recording.finish()
+    assert verdict(store) == "No verdict"
+
+
+def test_results_that_an_evaluation_copied_are_not_new(store):
+    old, new = make.benchmark(), make.benchmark(stack=9_000)
+    runs = make.run(old, nights_ago=2), make.run(new, nights_ago=1)
+    for run in (*runs, make.run(old, make.tvla(), suite="evaluation")):
+        store.add(run)
+    assert [at.run for at, _ in queries.newest(store, "benchmark")] == [runs[1].id]
+    assert queries.history(store, runs[1], new, "keypair", "stack").total == 2
+
+
+def test_a_run_is_found_by_the_commit_of_a_folder(store):
+    source = Source(commit="abc" * 13, title="Réduire 50% plus vite")
+    run = make.run(make.kat(make.subject(scheme="kem").model_copy(update={"source": source})))
+    store.add(run)
+    for search, total in (("ABCab", 1), ("réduire 50%", 1), ("bca", 0), ("title", 0)):
+        assert queries.list_runs(store, *queries.matching(search=search)).total == total
 
 
 def test_checks_in_the_emulator_do_not_share_a_real_boards_row(store):

@@ -23,6 +23,7 @@ from support.serving import served
 M0 = make.subject("m0")
 REAL = make.subject(origin="measured")
 ALL = ("keypair", "encaps", "decaps")
+WRONG = r.Mismatch(case="round 1", board="m0", output="ss", offset=0)
 PHONE = {"width": 375, "height": 700}
 
 
@@ -79,17 +80,22 @@ def test_a_regression_and_a_leak_are_not_green(browser, local):
     slow = make.benchmark(REAL, stack=9_000)
     bad = make.run(slow, comparison=gate.judge(local, make.run(slow), good.id))
     leak = make.run(make.tvla(), suite="tvla")
+    assert ElementTree.fromstring(junit.render(leak)).get("failures") == "1"
     case = ElementTree.fromstring(junit.render(bad)).find(f".//*[@name='{slow.key}']/failure")
     assert "stack bytes rose" in case.get("message")
     with dashboard(browser, local, bad, leak) as page:
         page.goto(f"/runs/{bad.id}")
         expect(page.locator(".grid .sign")).to_have_class("sign failed")
+        expect(page.locator(".banner .status")).to_have_text(["✕ 1 failed"])
         page.goto("/schemes")
         expect(page.get_by_role("row", name="opt on m4")).to_contain_text("open failure")
         page.goto("/runs?suite=tvla")
         expect(page.locator("tbody .status")).to_contain_text("leak found")
         page.set_content(report.render(leak))
         expect(page.locator(".banner.expected-leak h1")).to_have_text("Leak found")
+        expect(page.get_by_text("Not checked in this run")).to_contain_text(
+            "known answers, interop"
+        )
 
 
 def test_the_tabs_show_the_newest_result_of_each_thing(browser, store):
@@ -112,6 +118,14 @@ def test_the_tabs_show_the_newest_result_of_each_thing(browser, store):
         expect(page.locator("main")).to_contain_text("HardFault in encaps")
         page.goto("/latest/leakage")
         expect(page.get_by_label("Scheme").get_by_role("link")).to_have_text(["gadget", "newhope"])
+
+
+def test_a_wide_matrix_shows_its_last_column_beside_another_schemes(browser, local):
+    pairs = [make.interop(*[make.subject(impl=f"masked{n}")] * 2) for n in range(7)]
+    run = make.run(*pairs, make.interop(*[make.subject(scheme="kem")] * 2))
+    with dashboard(browser, local, run) as page:
+        page.goto("/latest/interop")
+        expect(page.get_by_role("columnheader", name="masked6")).to_be_in_viewport(ratio=1)
 
 
 def test_the_leakage_page_hides_no_finding_and_says_what_was_not_tested(browser, local):
@@ -187,7 +201,10 @@ def test_the_baseline_command_works_or_says_where_to_run_it(browser, local):
         recording.add(make.kat())
         own = recording.finish(r.Comparison(verdict="no-baseline"))
     sent = make.run(make.kat(), comparison=own.comparison, command="hopelab run --data /var/lab")
-    with dashboard(browser, local, sent) as page:
+    unfit = make.run(make.kat(status="failed"), comparison=own.comparison)
+    with dashboard(browser, local, sent, unfit) as page:
+        page.goto(f"/runs/{unfit.id}")
+        expect(page.locator("main")).not_to_contain_text("baseline accept")
         page.goto(f"/runs/{sent.id}")
         expect(page.locator("main")).to_contain_text(re.compile("on bench-a, in.*/var/lab", re.S))
         page.goto(f"/runs/{own.id}")
@@ -204,7 +221,7 @@ def test_schemes_stand_side_by_side_on_a_phone(browser, store):
         make.benchmark(REAL, {"f": 800_000}, operations=ALL),
         make.benchmark(masked, {"f": 2_400_000}, operations=ALL, code_bytes=30_000),
         make.benchmark(long, {"f": 10}, code_bytes=None),
-        make.kat(long, "failed"),
+        make.interop(make.subject("m3", scheme=long.scheme), long, WRONG),
         make.tvla(),
         make.tvla(masked, {}),
         make.tvla(masked, classes="fixed-random, masks off"),
@@ -216,6 +233,10 @@ def test_schemes_stand_side_by_side_on_a_phone(browser, store):
             settled(page)
         expect(page.locator(".scatterlayer .point")).to_have_count(3)
         page.get_by_label("Sort by").select_option("by total")
+        page.get_by_label("Size").select_option("stack")
+        page.get_by_role("link", name="Runs").click()
+        page.go_back()
+        expect(page.get_by_label("Size")).to_have_value("stack")
         rows = [
             "as published on m4 3 wait statesmeasured781,518",
             "opt on m4measured800,000800,000800,0002,400,000100.02,40020,000≈ leak in decaps sim",

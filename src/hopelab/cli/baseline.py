@@ -33,13 +33,14 @@ def accept(
     \b
     Example: hopelab baseline accept --reason "new compiler" --file baseline.json
     """
-    from hopelab.results import baseline
+    from hopelab.results import baseline, queries
     from hopelab.results.store import Store
+    from hopelab.results.wording import count, few
 
     with Store.open(data, create=False) as store:
         run_id = store.resolve(run)
         accepted = baseline.accept(store, run_id, reason, file)
-        info = store.info(run_id)
+        info, checks = store.info(run_id), queries.checks(store, run_id)
     if as_json:
         output.print_json(accepted.model_dump(mode="json"))
         return
@@ -48,6 +49,12 @@ def accept(
         output.say("It was made with uncommitted changes, so no commit repeats it.", "yellow")
     if info.selection.narrowed:
         output.say("It was narrowed, so a wider run will get no verdict against it.", "yellow")
+    if undecided := [check.key for check in checks if check.status == "inconclusive"]:
+        output.say(
+            f"It has no verdict on {count(len(undecided), 'check')}: {', '.join(few(undecided))}.\n"
+            "Later runs will be inconclusive, until you accept one that has.",
+            "yellow",
+        )
     if file:
         output.say(f"Wrote {file}.")
 
