@@ -21,6 +21,7 @@ from hopelab.hil.device import Device, Outcome
 from hopelab.hil.judge import Judge, open_judge
 from hopelab.hil.secrets.marks import Marks, marks_for, written_marks
 from hopelab.hil.target import Target, conditions_of, subject_of_image
+from hopelab.results.provenance import source_of
 from hopelab.results.records import Conditions, Problem, Result, Status, Subject
 from hopelab.results.requests import BaseRequest, Request, RunRequest
 from hopelab.schemes.scheme import Implementation, Scheme
@@ -162,8 +163,12 @@ class Lab:
 
     def subject(self, endpoint: Endpoint) -> Subject:
         unknown = Conditions(origin=None, board=endpoint.board)
+        folder = endpoint.scheme.folder
         return self.experience.subjects.get(endpoint) or Subject(
-            scheme=endpoint.scheme.name, impl=endpoint.impl, conditions=unknown
+            scheme=endpoint.scheme.name,
+            impl=endpoint.impl,
+            conditions=unknown,
+            source=source_of(folder) if folder else None,
         )
 
     def judge(self, scheme: Scheme) -> Judge:

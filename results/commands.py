@@ -49,7 +49,7 @@ def bisect(baseline: RunSnapshot, run: RunSnapshot, key: str, terms: Terms) -> s
         command = _request(baseline, run, key, terms).command_line() + ' --baseline "$kept"'
     # --bisect skips the commits that do not build, which may be the very ones to find.
     unbuilt = any(e.kind == "build" and e.status == "failed" for e in run.checks.values())
-    steps.append(f"git bisect run {command}{'' if unbuilt else ' --bisect'}")
+    steps.append(f"git bisect run {command} {'--bisect-build' if unbuilt else '--bisect'}")
     return " &&\n".join(steps)
 
 

@@ -180,6 +180,9 @@ class RunRequest(ChecksRequest):
     bisect: Annotated[bool, Help("", "For git bisect run: exit 125 if there is no verdict.")] = (
         False
     )
+    bisect_build: Annotated[bool, Help("", "As --bisect, but code that does not build is bad.")] = (
+        False
+    )
 
 
 class KatRequest(ChecksRequest):

@@ -64,7 +64,7 @@ def run(request: RunRequest) -> Run:
             command=request.command_line(),
             baseline=request.baseline,
             tolerance=tolerance,
-            bisecting=request.bisect,
+            bisecting=request.bisect or request.bisect_build,
         )
         if server:
             _upload(lab, store, server, finished)

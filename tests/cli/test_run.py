@@ -1,8 +1,10 @@
 import itertools
 import json
 import shlex
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -55,6 +57,15 @@ def test_a_failure_comes_with_a_command_that_repeats_it(tmp_path):
     arguments = shlex.split(failed[-1]["reproduce"])[1:]
     hopelab(*arguments, env=broken, status=1)
     hopelab(*arguments)
+
+
+def test_a_folder_that_does_not_build_has_a_source_and_can_be_bisected():
+    folder = shutil.copytree(REPOSITORY / "examples/toy-lwe", "toy")
+    Path(folder, "broken.c").write_text("this is not C")
+    arguments = "run", "--check", "kat", "--board", "m4", "--scheme", "./toy"
+    hopelab(*arguments, "--bisect", status=125)
+    step = hopelab_json(*arguments, "--bisect-build", status=1)
+    assert step["bisecting"] and step["results"][0]["subject"]["source"]
 
 
 def test_virtual_boards_do_not_pass_for_measured():

@@ -253,7 +253,7 @@ def test_a_bisection_runs_between_the_commits_of_the_code_that_changed():
     assert script(at("c"), at("c")) == script(None, None, source=at("a")) == ""
     assert script(None, None, source=Source(commit="--exec=x")) == ""
     assert script(None, None).endswith(" --bisect")
-    assert "--bisect" not in script(None, None, make.problem(M0, "failed", "build"))
+    assert script(None, None, make.problem(M0, "failed", "build")).endswith(" --bisect-build")
 
 
 @pytest.mark.parametrize(("stage", "narrowed"), [("benchmark", True), ("build", False)])

@@ -25,7 +25,7 @@ def run(options: Options, as_json: JsonOption = False) -> None:
     from hopelab import api
     from hopelab.cli.summary import report
 
-    bisect, not_uploaded = options.get("bisect"), None
+    bisect, not_uploaded = options.get("bisect") or options.get("bisect_build"), None
     try:
         try:
             finished = api.run(**options)
@@ -39,7 +39,8 @@ def run(options: Options, as_json: JsonOption = False) -> None:
         raise typer.Exit(GIT_BISECT_SKIP) from None
     lost = output.explain(not_uploaded) if not_uploaded else 0
     status = finished.exit_status or lost
-    raise typer.Exit(GIT_BISECT_SKIP if bisect and (status > 1 or finished.is_unbuilt) else status)
+    has_no_verdict = status > 1 or (finished.is_unbuilt and not options.get("bisect_build"))
+    raise typer.Exit(GIT_BISECT_SKIP if bisect and has_no_verdict else status)
 
 
 @options_of("KatRequest")
