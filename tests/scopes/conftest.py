@@ -9,7 +9,7 @@ from hopelab.emulator import Program
 from hopelab.firmware.folders import find_scheme
 from hopelab.hil.acquisition.scopes import recorder
 from hopelab.hil.bench import Bench
-from hopelab.hil.checks.power import campaign
+from hopelab.hil.checks.power import campaign, live
 
 
 @pytest.fixture
@@ -18,7 +18,8 @@ def wire_up(monkeypatch):
     from support.fake_scopes import FAKES
     from support.fake_usb import plug_in
 
-    monkeypatch.setattr(campaign, "_CONTROL_TRACES", 64)
+    for module in (campaign, live):
+        monkeypatch.setattr(module, "CONTROL_TRACES", 64)
 
     def wire_up(model, scope="", board="", core="f4", flasher="chipwhisperer"):
         clock = "source_hz = 7500000\nclock_hz = 7500000" if model == "nano" else ""

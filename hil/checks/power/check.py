@@ -20,21 +20,24 @@ from hopelab.results.requests import TvlaRequest
 _FEWER_TRACES = 400
 _OF_A_COPROCESSOR = 128  # its cycles take a hundred times as long, and it leaks at once
 _FOR_A_CLEAN_VERDICT = 8_000  # it takes 7,600
-_FOR_RANDOM_KEYS = 4  # times the traces: taking out public differences halves t
+_WITH_RANDOM_KEYS = 4 * _FOR_A_CLEAN_VERDICT  # taking out public differences halves t
 _SUITE_SEED = 1  # which functions leak depends on the fixed key, so every night uses the same one
 
 
 def check_power(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
-    """A simulated test that shows nothing, with too few traces to say so, runs again with enough.
+    """A test that shows nothing, with too few traces to say so, runs again with enough.
 
-    The board's `traces` in the bench file are final.
+    It does not if the image has failed anyway, or if the bench file gives the board's `traces`.
     """
     board = lab.bench.board(endpoint.board)
+    is_final = bool(board.traces)
     for campaign in () if board.is_host else _campaigns(lab, endpoint, plan):
         results = list(attempt_campaign(lab, endpoint, campaign, Statistic()))
-        if not (board.traces or board.is_wired) and any(map(_lacks_traces, results)):
-            enough = replace(campaign, traces=_enough(campaign.classes))
-            results = list(attempt_campaign(lab, endpoint, enough, Statistic()))
+        for result in () if is_final else results:
+            if traces := _traces_to_settle(result):
+                enough = replace(campaign, traces=traces)
+                results = list(attempt_campaign(lab, endpoint, enough, Statistic()))
+        is_final |= any(result.status == "failed" for result in results)
         yield from results
 
 
@@ -44,7 +47,7 @@ def _campaigns(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Campaign]:
     In a thorough suite, the other operations and the fixed-key tests run too. They and the other
     implementations take far longer a trace, and get fewer. The board's `operations` and `traces`
     in the bench file come before all of this. Code that claims not to leak gets every test of its
-    key that the suite takes, each with enough for a clean verdict.
+    key that the suite takes. Our own is expected to be clean, and so starts with enough traces.
     """
     board, scheme = lab.bench.board(endpoint.board), endpoint.scheme
     key_operation = scheme.kind.key_operation
@@ -65,20 +68,21 @@ def _campaigns(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Campaign]:
                 continue
             is_main = is_default and (operation, rule) == (key_operation, FIXED_RANDOM)
             count = traces if is_main else min(traces, _FEWER_TRACES)
-            count = _enough(rule) if is_claimed else count
+            if is_claimed and endpoint.implementation.claims_no_power_leak:
+                count = _FOR_A_CLEAN_VERDICT if rule == FIXED_RANDOM else _WITH_RANDOM_KEYS
             yield Campaign(operation, board.traces or count, _SUITE_SEED, rule)
 
 
-def _enough(rule: str) -> int:
-    return _FOR_A_CLEAN_VERDICT * (1 if rule == FIXED_RANDOM else _FOR_RANDOM_KEYS)
-
-
-def _lacks_traces(result: Result) -> bool:
-    return (
-        isinstance(result, Tvla)
-        and result.verdict == "inconclusive"
-        and (result.smallest_effect or 0) > DEFAULT_EFFECT
-    )
+def _traces_to_settle(result: Result) -> int | None:
+    """A real scope is slow, so there only a claim is worth them."""
+    if not (isinstance(result, Tvla) and result.verdict == "inconclusive"):
+        return None
+    shortfall = ((result.smallest_effect or 0) / DEFAULT_EFFECT) ** 2
+    is_slow = result.subject.conditions.origin == "measured" and not result.claims_no_leak
+    if shortfall <= 1 or is_slow:
+        return None
+    has_random_keys = result.traces * shortfall > 2 * _FOR_A_CLEAN_VERDICT
+    return _WITH_RANDOM_KEYS if has_random_keys else _FOR_A_CLEAN_VERDICT
 
 
 def attempt_campaign(
