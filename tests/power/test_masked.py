@@ -275,8 +275,8 @@ def test_kept_traces_give_the_same_verdict_and_count():
 def test_a_claim_gets_every_test_in_the_quick_suite():
     results = check("tvla", ["m4"], TINY)
     assert [result.classes for result in results] == list(RULES)
-    assert [result.traces for result in results] == [8_000, 32_000, 32_000, 32_000]
-    assert {result.status for result in results} == {"passed"}
+    # Its C is sound only under the Hamming weight, and a false claim needs no more traces.
+    assert (results[0].status, {result.traces for result in results}) == ("failed", {400})
 
 
 def test_a_baseline_of_other_classes_is_neither_a_pass_nor_a_regression():
