@@ -25,10 +25,21 @@ SEED_SET = "v1"
 
 
 def check_benchmark(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
+    return attempt_benchmark(lab, endpoint, plan, _check(lab, endpoint, plan))
+
+
+def attempt_benchmark(
+    lab: Lab, endpoint: Endpoint, plan: Plan, check: Iterator[Result]
+) -> Iterator[Result]:
     repeat = lab.request(
         BenchmarkRequest, [endpoint], operations=plan.operations, seeds=plan.seeds, seed=None
     )
-    return lab.attempt("benchmark", [endpoint], repeat, _check(lab, endpoint, plan))
+    return lab.attempt("benchmark", [endpoint], repeat, check)
+
+
+def require_right(operation: Operation, board: str, expected: Values, outputs: Values) -> None:
+    if wrong := mismatches(operation, board, expected, outputs):
+        raise FirmwareError(f"wrong results have no cycle count; {wrong[0].label}")
 
 
 def exchanges(
@@ -56,8 +67,7 @@ def _check(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
         outcomes[operation].append(outcome)
         if not endpoint.implementation.chip_noise:
             expected = lab.judge(scheme).expected(operation, inputs)
-            if wrong := mismatches(operation, endpoint.board, expected, outcome.outputs):
-                raise FirmwareError(f"wrong results have no cycle count; {wrong[0].label}")
+            require_right(operation, endpoint.board, expected, outcome.outputs)
         return outcome.outputs
 
     exchanges(scheme, on_the_board, plan.seeds)

@@ -5,25 +5,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hopelab.errors import FirmwareError
 from hopelab.hardware import synthesis
-from hopelab.hil.checks.benchmark import SEED_SET, exchanges
+from hopelab.hil.checks.benchmark import SEED_SET, attempt_benchmark, exchanges, require_right
 from hopelab.hil.coprocessor_target import CoprocessorTarget
-from hopelab.hil.judge import mismatches
 from hopelab.hil.lab import Endpoint, Lab
 from hopelab.hil.plan import Plan
 from hopelab.results.records import Area, Benchmark, FunctionCost, OperationCost, Result, Spread
-from hopelab.results.requests import BenchmarkRequest
 from hopelab.results.wording import count
 from hopelab.schemes.kinds import Operation, Values
 
 
 def check_benchmark(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
-    repeat = lab.request(
-        BenchmarkRequest, [endpoint], operations=plan.operations, seeds=plan.seeds, seed=None
-    )
     if plan.operations_of(endpoint.scheme, endpoint.impl):
-        yield from lab.attempt("benchmark", [endpoint], repeat, _check(lab, endpoint, plan))
+        yield from attempt_benchmark(lab, endpoint, plan, _check(lab, endpoint, plan))
 
 
 class _Meter:
@@ -69,8 +63,7 @@ def _check(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
     def run(operation: Operation, inputs: Values) -> Values:
         expected = lab.judge(scheme).expected(operation, inputs)
         outputs = meters[operation].run(inputs) if operation in meters else expected
-        if wrong := mismatches(operation, endpoint.board, expected, outputs):
-            raise FirmwareError(f"wrong results have no cycle count; {wrong[0].label}")
+        require_right(operation, endpoint.board, expected, outputs)
         return outputs
 
     exchanges(scheme, run, plan.seeds)

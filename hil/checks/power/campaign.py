@@ -114,11 +114,10 @@ def _firmware_campaign(
     uses_key = campaign.operation == target.scheme.kind.key_operation
     claims = marks.claims_no_power_leak or (implementation.claims_no_power_leak and uses_key)
     layout = (*marks.shared_in_key, *marks.coefficients)
-    conditions = subject.conditions.model_copy(update={"leakage_model": recorder.description})
     return test.judge(
         keep,
         after_batch,
-        subject=subject.model_copy(update={"conditions": conditions}),
+        subject=subject,
         known_leak=_known_leak(target, scope, campaign, statistic.order, limit),
         claims_no_leak=claims and not campaign.masks_off,
         marks=seeded_bytes(8, marks.public_in_key, marks.becomes_public, *layout).hex(),

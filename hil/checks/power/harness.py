@@ -41,14 +41,13 @@ def harness_campaign(
         classes = replace(classes, gap=_AVERAGE_HEX)
     classes = replace(classes, masks_off=campaign.masks_off)
     classes = _with_fixed_secret(harnessed, classes, campaign, statistic, cluster)
-    recorder, subject = _recorder(harnessed, classes, campaign), harnessed.subject
-    conditions = subject.conditions.model_copy(update={"leakage_model": recorder.description})
+    recorder = _recorder(harnessed, classes, campaign)
     harness = harnessed.harness
     is_shared = any(each.shares > 1 for each in harness.buffers("secret").values())
     return LiveTest(recorder, statistic, cluster).judge(
         keep,
         on_progress,
-        subject=subject.model_copy(update={"conditions": conditions}),
+        subject=harnessed.subject,
         known_leak=known_leak,
         claims_no_leak=is_shared and not campaign.masks_off,
         marks=seeded_bytes(8, harness.model_dump(exclude={"elf"}), classes.candidate).hex(),

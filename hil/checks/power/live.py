@@ -20,7 +20,7 @@ from hopelab.hil.checks.power.statistic import Statistic
 from hopelab.hil.checks.power.stored import fault_of_capture
 from hopelab.hil.checks.power.writer import TraceWriter
 from hopelab.hil.secrets.classes import CONTROLS
-from hopelab.results.records import Control, Tvla
+from hopelab.results.records import Control, Subject, Tvla
 
 CONTROL_TRACES = 256
 
@@ -64,14 +64,18 @@ class LiveTest:
             if tally.traces > before:
                 after_batch(tally.traces)
 
-    def judge(self, keep: Path | None, after_batch: Callable[[int], None], **known: Any) -> Tvla:
+    def judge(
+        self, keep: Path | None, after_batch: Callable[[int], None], subject: Subject, **known: Any
+    ) -> Tvla:
         """`known` has the fields of a CampaignMetadata that no recorder can tell."""
         recorder, campaign, coverage = self._recorder, self._recorder.campaign, self.coverage
         control = CONTROLS.get(campaign.operation)
         exposed = None if control else coverage.exposure.by_function
         source = recorder.reference.source_map(recorder.samples, approximate=not recorder.is_exact)
+        conditions = subject.conditions.model_copy(update={"leakage_model": recorder.description})
         about = CampaignMetadata(
             campaign=campaign,
+            subject=subject.model_copy(update={"conditions": conditions}),
             samples=(recorder.samples.start, recorder.samples.stop),
             places=dict(source.places),
             approximate=source.approximate,

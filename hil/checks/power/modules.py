@@ -52,12 +52,10 @@ def coprocessor_campaign(
         plan = replace(campaign, operation=TRANSFER, traces=traces, function=None)
         return ToggleRecorder(target.simulation, keys, plan)
 
-    subject = target.subject
-    conditions = subject.conditions.model_copy(update={"leakage_model": recorder.description})
     result = test.judge(
         keep,
         after_batch,
-        subject=subject.model_copy(update={"conditions": conditions}),
+        subject=target.subject,
         known_leak=known_leak(transfers, campaign.traces, statistic.order),
     )
     if result.verdict == "invalid" or test.coverage.varied:
