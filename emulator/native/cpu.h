@@ -1,6 +1,8 @@
 // The architectural state of the core.
 #pragma once
 
+#include <algorithm>
+
 #include "instruction.h"
 
 namespace hopelab
@@ -40,6 +42,13 @@ struct Cpu {
     bool privileged() const { return exception || !unprivileged; }
     u32 &stack_pointer(bool process) { return process == uses_psp ? r[kSp] : other_sp; }
     void select_stack(bool process);
+    HOT void settle_stack_pointer()
+    {
+        if (rarely(r[kSp] < lowest_sp || r[kSp] & 3)) {
+            r[kSp] &= ~3u; // the two low bits do not exist
+            lowest_sp = std::min(lowest_sp, r[kSp]);
+        }
+    }
 
     u32 apsr() const;
     u32 xpsr() const;

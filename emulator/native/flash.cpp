@@ -17,11 +17,8 @@ void Flash::set_contents(const Contents &contents)
 {
     if (contents == contents_)
         return;
-    // calloc maps zero pages lazily, so only the code that runs takes memory.
-    void *empty = std::calloc(contents->size() / 2, sizeof(Instruction));
-    if (!empty)
-        throw std::bad_alloc();
-    decoded_.reset(static_cast<Instruction *>(empty));
+    decoded_ = zeroed_table<Instruction>(contents->size() / 2);
+    blocks_ = BlockCache(u32(contents->size()));
     contents_ = contents;
 }
 
@@ -52,8 +49,10 @@ void Flash::program(u32 address, const u8 *data, std::size_t length)
 
 void Flash::forget_decoded(u32 address)
 {
-    if (address - kFlashStart < size())
-        decoded_[(address - kFlashStart) / 2].op = Op::Undecoded;
+    if (address - kFlashStart >= size())
+        return;
+    decoded_[(address - kFlashStart) / 2].op = Op::Undecoded;
+    blocks_.exclude(address);
 }
 
 } // namespace hopelab

@@ -1,12 +1,10 @@
 // Flash memory, and the decoded form of the code in it.
 #pragma once
 
-#include <cstdlib>
 #include <memory>
 #include <vector>
 
-#include "board.h"
-#include "instruction.h"
+#include "blocks/cache.h"
 
 namespace hopelab
 {
@@ -30,17 +28,15 @@ public:
 
     // One entry for each halfword, Op::Undecoded until it is first run.
     Instruction *decoded() { return decoded_.get(); }
+    BlockCache &blocks() { return blocks_; }
     void forget_decoded(u32 address);
 
 private:
-    struct Free {
-        void operator()(Instruction *memory) const { std::free(memory); }
-    };
-
     u32 checked_offset(u32 address, std::size_t length) const;
 
     Contents contents_;
-    std::unique_ptr<Instruction[], Free> decoded_;
+    ZeroedTable<Instruction> decoded_;
+    BlockCache blocks_;
 };
 
 } // namespace hopelab

@@ -60,6 +60,11 @@ struct Wake {
     u16 late_registers = 0; // written too late to form the next instruction's address for free
     Bus bus = Free;         // a single load or store whose data phase is still to end
     u8 size = 0;
+
+    bool operator==(const Wake &other) const
+    {
+        return late_registers == other.late_registers && bus == other.bus && size == other.size;
+    }
 };
 
 struct Instruction {

@@ -1,6 +1,7 @@
 // The run loop, instantiated once for each observer.
 #pragma once
 
+#include "blocks/run.h"
 #include "execute/dispatch.h"
 #include "execute/exceptions.h"
 
@@ -19,6 +20,12 @@ template <class O> __attribute__((noinline)) void run_instructions(Chip &chip, O
     u32 pc = cpu.pc;
 
     while (cpu.cycles < chip.deadline) {
+        if constexpr (O::kTakesBlocks) {
+            if (pc - kFlashStart < flash_bytes && !cpu.it_state) {
+                run_block(chip, observer);
+                pc = cpu.pc;
+            }
+        }
         const u32 offset = pc - kFlashStart;
         const Instruction *in = offset < flash_bytes ? &decoded[offset / 2] : nullptr;
         if (rarely(!in || in->op == Op::Undecoded)) {
@@ -49,10 +56,7 @@ template <class O> __attribute__((noinline)) void run_instructions(Chip &chip, O
             cpu.wake = in->wake;
         }
 
-        if (rarely(cpu.r[kSp] < cpu.lowest_sp || cpu.r[kSp] & 3)) {
-            cpu.r[kSp] &= ~3u; // the two low bits do not exist
-            cpu.lowest_sp = std::min(cpu.lowest_sp, cpu.r[kSp]);
-        }
+        cpu.settle_stack_pointer();
         observer.on_retire(pc, *in, x.cycles);
         cpu.cycles += x.cycles;
         cpu.instructions++;

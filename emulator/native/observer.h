@@ -1,6 +1,7 @@
 // The hooks through which an instrument sees execution.
 #pragma once
 
+#include "blocks/block.h"
 #include "cpu.h"
 
 namespace hopelab
@@ -14,6 +15,9 @@ namespace hopelab
 //   storing     on_address likewise, then on_read and on_store for each word
 // on_write_back comes after the transfers. Reads of kZero stand for constants.
 struct Observer {
+    // If so, of the instructions in a basic block it sees only `on_steps` or else `on_retire`.
+    static constexpr bool kTakesBlocks = false;
+
     void on_begin(u32 /*pc*/, const Instruction &) {}
     // A conditional branch or an instruction in an IT block was decided by these flags.
     void on_condition(FlagMask, bool /*passed*/) {}
@@ -34,6 +38,12 @@ struct Observer {
     // pseudo-instruction, whose Op is Undecoded.
     void on_exception_entry(u32 /*number*/) {}
     void on_exception_return() {}
+};
+
+struct Nobody : Observer {
+    static constexpr bool kTakesBlocks = true;
+
+    void on_steps(const BlockStep * /*first*/, const BlockStep * /*end*/) {}
 };
 
 } // namespace hopelab

@@ -10,7 +10,7 @@ namespace hopelab
 {
 
 // clang-format off
-// These two tables serve one trace, below, and many in lock step, in lanes/kernel.h.
+// These tables serve one trace, below and in blocks/, and many in lock step, in lanes/kernel.h.
 // Each of these turns registers and flags into others. Its `x` holds one trace's words.
 #define HOPELAB_COMPUTING_OPS(OP) \
     OP(And, logical<Op::And>(x, in)) \
@@ -80,6 +80,9 @@ namespace hopelab
 
 // These only move words or choose a path, so their `x` may hold a word of each of many traces.
 #define HOPELAB_MOVING_OPS(OP) \
+    HOPELAB_TRANSFERRING_OPS(OP) HOPELAB_FPU_MOVING_OPS(OP) HOPELAB_BRANCHING_OPS(OP)
+
+#define HOPELAB_TRANSFERRING_OPS(OP) \
     OP(Ldr, load_single<u32>(x, in)) \
     OP(Ldrh, load_single<u16>(x, in)) \
     OP(Ldrsh, load_single<i16>(x, in)) \
@@ -92,6 +95,16 @@ namespace hopelab
     OP(Strd, transfer_words<false>(x, in)) \
     OP(Ldm, transfer_list<true>(x, in, 0, in.imm)) \
     OP(Stm, transfer_list<false>(x, in, 0, in.imm)) \
+    OP(Vldr, use_fpu(x), transfer_words<true>(x, in)) \
+    OP(Vstr, use_fpu(x), transfer_words<false>(x, in)) \
+    OP(Vldm, use_fpu(x), transfer_list<true>(x, in, in.rd, low_mask(in.imm))) \
+    OP(Vstm, use_fpu(x), transfer_list<false>(x, in, in.rd, low_mask(in.imm)))
+
+#define HOPELAB_FPU_MOVING_OPS(OP) \
+    OP(Vmov, use_fpu(x), x.set(in.rd, x.get(in.rm) + in.imm)) \
+    OP(VmovPair, use_fpu(x), move_pair(x, in))
+
+#define HOPELAB_BRANCHING_OPS(OP) \
     OP(LoadPc, load_pc(x, in)) \
     OP(TableBranch, table_branch(x, in)) \
     OP(BCond, branch_if(x, in, x.condition_holds(in.amount))) \
@@ -100,13 +113,7 @@ namespace hopelab
     OP(Bl, call(x, in.imm | 1)) \
     OP(Blx, call(x, x.get(in.rm))) \
     OP(Bx, x.branch_exchange(x.get(in.rm))) \
-    OP(AddToPc, x.branch((x.get(in.rn) + x.get(in.rm)) & ~1u)) \
-    OP(Vldr, use_fpu(x), transfer_words<true>(x, in)) \
-    OP(Vstr, use_fpu(x), transfer_words<false>(x, in)) \
-    OP(Vldm, use_fpu(x), transfer_list<true>(x, in, in.rd, low_mask(in.imm))) \
-    OP(Vstm, use_fpu(x), transfer_list<false>(x, in, in.rd, low_mask(in.imm))) \
-    OP(Vmov, use_fpu(x), x.set(in.rd, x.get(in.rm) + in.imm)) \
-    OP(VmovPair, use_fpu(x), move_pair(x, in))
+    OP(AddToPc, x.branch((x.get(in.rn) + x.get(in.rm)) & ~1u))
 
 #define HOPELAB_CASE(name, ...) case Op::name: return __VA_ARGS__;
 // clang-format on

@@ -113,6 +113,29 @@ HOT void Profiler::on_retire(u32 pc, const Instruction &in, unsigned cycles)
                                                          : Transfer::Other;
 }
 
+HOT void Profiler::on_steps(const BlockStep *first, const BlockStep *end)
+{
+    on_retire(first->pc, first->in, first->cycles + first->extra);
+    if (rarely(end->pc - current_->start > current_->size)) { // they run on into another function
+        while (++first != end)
+            if (first->in.size)
+                on_retire(first->pc, first->in, first->cycles + first->extra);
+        return;
+    }
+    cost_at(end->pc);
+    InstructionCost *const costs = in_flash_.data();
+    u64 total = 0;
+    while (++first != end) {
+        InstructionCost &cost = costs[(first->pc - kFlashStart) / 2];
+        const unsigned cycles = first->cycles + first->extra;
+        cost.executions += first->in.size != 0;
+        cost.cycles += cycles;
+        total += cycles;
+    }
+    current_->own_cycles += total;
+    now_ += total;
+}
+
 std::vector<FunctionCost> Profiler::functions() const
 {
     std::vector<FunctionCost> costs = functions_;

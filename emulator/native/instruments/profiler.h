@@ -30,6 +30,8 @@ public:
     Stop run(Chip &chip, u64 end) override;
     void close_window(Chip &chip) override;
 
+    static constexpr bool kTakesBlocks = true;
+    void on_steps(const BlockStep *first, const BlockStep *end);
     void on_retire(u32 pc, const Instruction &in, unsigned cycles);
     void on_exception_entry(u32 number);
     void on_exception_return();

@@ -40,6 +40,8 @@ public:
     bool instruction_cache = false;
     bool data_cache = false;
 
+    bool can_stall_fetch() const { return latency && (has_caches_ || !prefetch); }
+
     // Each returns the cycles lost. They are only called with a latency above zero.
     unsigned fetch(u32 pc, unsigned size, u64 now)
     {
