@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
+from hopelab.emulator.line_program import sequences
 from hopelab.errors import InputError
 
 # A C library's sources are named from deep in the folder where it was built, which says nothing.
@@ -172,11 +173,8 @@ def _unit_lines(dwarf: Any, unit: Any) -> Iterator[LineRow]:
     folders = [b"", *list(program["include_directory"])[1 - len(unnamed) :]]
     paths = unnamed + [posixpath.join(folders[f.dir_index], f.name) for f in program["file_entry"]]
     files = [_CLIMB.sub("", posixpath.normpath(path.decode(errors="replace"))) for path in paths]
-    sequence: list[LineRow] = []
-    for state in (entry.state for entry in program.get_entries() if entry.state):
-        if not state.end_sequence:
-            sequence.append(LineRow(state.address, files[state.file], state.line))
-            continue
-        yield from (row for row in sequence if row.address < state.address)
-        yield LineRow(state.address, None, 0)
-        sequence = []
+    program.stream.seek(program.program_start_offset)
+    code = program.stream.read(program.program_end_offset - program.program_start_offset)
+    for sequence, end in sequences(code, program.header):
+        yield from (LineRow(at, files[file], line) for at, file, line in sequence if at < end)
+        yield LineRow(end, None, 0)

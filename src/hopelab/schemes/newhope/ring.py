@@ -26,6 +26,8 @@ def pack(values: Poly, width: int = 14) -> bytes:
 
 
 def unpack(data: bytes, width: int = 14) -> Poly:
-    bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little")
-    values: Poly = (bits.reshape(-1, width) @ (1.0 * (1 << np.arange(width)))).astype(np.int64)
+    """Undoes `pack`. A product with the bits' weights would set BLAS's threads spinning."""
+    starts = np.arange(0, 8 * len(data), width)
+    words = np.ndarray(len(data), "<u4", data + bytes(3), strides=1)  # one at every byte
+    values: Poly = words[starts >> 3] >> (starts & 7) & (1 << width) - 1
     return values
