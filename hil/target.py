@@ -210,6 +210,21 @@ class Target(Device):
         draws = result.draws, result.draw_count
         return Outcome(outputs, result.cycles, stack_bytes, result.returned, *draws, heap_bytes)
 
+    def finish_unread(self) -> int:
+        """Gives only the cycles, and leaves the outputs on the board: they are slow to send."""
+        loaded, self._loaded = self._require_loaded(), None
+        with self._watched(loaded.label):
+            result = self._await_result(loaded)
+            self._ask_services(loaded.label)
+            if result.returned != 0:
+                self._check_may_decline(loaded.label, result.returned)
+        refreshes, layout = self.implementation.refreshes, loaded.layout
+        changed = {n: slot for n, slot in layout.inputs.items() if (loaded.label, n) in refreshes}
+        for name, slot in (changed | layout.outputs).items():
+            self._held.pop(slot, None)
+            self._kept_sk = None if name == "sk" else self._kept_sk
+        return result.cycles
+
     def forget_inputs(self) -> None:
         """Makes the next load send every input, so that the traffic does not tell which changed."""
         self._held = {}

@@ -1,5 +1,7 @@
 """One operation or control on a board that has booted, and so at the board's own clock."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from hopelab.emulator import Machine, Program
@@ -14,7 +16,7 @@ from hopelab.hil.target import Target
 
 @dataclass(frozen=True)
 class BoardOperation:
-    """Over the wire. Only `load` and `run` work on a board that is not virtual."""
+    """Over the wire. Only `load`, `run` and `time` work on a board that is not virtual."""
 
     target: Target
     name: str
@@ -38,20 +40,31 @@ class BoardOperation:
             self.target.load_control(CONTROLS.get(self.name, self.name), inputs["data"])
 
     def run(self, inputs: Inputs) -> Outcome:
+        with self._started(inputs):
+            return self.target.finish()
+
+    def time(self, inputs: Inputs) -> int:
+        """In cycles, or nanoseconds on the host."""
+        with self._started(inputs):
+            return self.target.finish_unread()
+
+    def watch(self, instrument: Instrument, inputs: Inputs, function: str | None = None) -> int:
+        """Returns the cycles."""
+        with self.machine.observe(instrument, function=function, triggered=True):
+            return self.time(inputs)
+
+    @contextmanager
+    def _started(self, inputs: Inputs) -> Iterator[None]:
         seeded = self.target.machine if RNG_SEED in inputs else None
         if seeded:
             seeded.seed_rng(int.from_bytes(inputs[RNG_SEED]))
         try:
             self.load(inputs)
             self.target.start()
-            return self.target.finish()
+            yield
         finally:
             if seeded:
                 seeded.seed_rng(None)
-
-    def watch(self, instrument: Instrument, inputs: Inputs, function: str | None = None) -> Outcome:
-        with self.machine.observe(instrument, function=function, triggered=True):
-            return self.run(inputs)
 
     def triggered(self, classes: Classes) -> "TriggeredOperation":
         target, machine = self.target, self.machine

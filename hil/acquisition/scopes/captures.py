@@ -80,7 +80,7 @@ class CapturePlanner:
 
     def _whole(self) -> Capture:
         counted, probe = self._board.run(self._usual).cycles, PowerProbe()
-        emulated = self._twin.watch(probe, self._usual).cycles
+        emulated = self._twin.watch(probe, self._usual)
         pulse = counted + len(probe) - emulated  # the count leaves out the lab's own few cycles
         return Capture(Aim(), counted, pulse, Window(0, pulse), _spread(probe.pcs(), pulse))
 

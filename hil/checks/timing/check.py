@@ -103,7 +103,7 @@ class _Tester:
             return [{"data": each * label} for each, label in zip(data, labels, strict=True)]
 
         def control(name: str) -> Control:
-            measure = partial(_time, BoardOperation(self.target, name))
+            measure = BoardOperation(self.target, name).time
             found = Comparer(draw, measure, self.lab.seed).compare(
                 CYCLE_SAMPLES[False], counts_cycles=self.target.origin != "host"
             )
@@ -180,7 +180,7 @@ class _Tester:
         self, target: Target, operation: Operation, classes: Classes, part: Measure | None = None
     ) -> _Timed:
         """`part` times less than the whole operation, so a difference is then not located."""
-        measure = part or partial(_time, BoardOperation(target, operation))
+        measure = part or BoardOperation(target, operation).time
         counts_cycles = target.origin != "host"
         if classes.is_masked and counts_cycles:
             found = compare_masked(classes, measure, _FOR_MASKS * self.samples)
@@ -242,11 +242,6 @@ class _Tester:
             message=f"so functions were timed singly: {len(per_call) - len(varying)}, with "
             f"{share:.0%} of the cycles, have a fixed length; tracking decides on {named}",
         )
-
-
-def _time(operation: BoardOperation, inputs: Inputs) -> int:
-    """In cycles, or nanoseconds on the host."""
-    return operation.run(inputs).cycles
 
 
 def finding_at(place: Place, operation: Operation, detail: str) -> Finding:
