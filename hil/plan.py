@@ -21,6 +21,7 @@ class Suite:
     coprocessors: bool = False  # those on demand join too
     # Implementations on demand that it runs all the same, by scheme, name and core.
     also: tuple[tuple[str, str, str], ...] = ()
+    rounds_on_demand: int | None = None  # for two images of which one is on demand, if fewer
     tamper_share: float = 1  # of the usual budget
     # A claim's power tests after the first, by scheme, core and classes. None is all of them.
     long_tests: tuple[tuple[str, str, str], ...] | None = None
@@ -71,7 +72,9 @@ class Plan:
         """
         if self.schemes or not self.suite.thorough:
             return self
-        suite = replace(self.suite, tamper_share=1 / 6, long_tests=_LONG_TESTS_OF_A_NIGHT)
+        suite = replace(
+            self.suite, rounds_on_demand=6, tamper_share=1 / 6, long_tests=_LONG_TESTS_OF_A_NIGHT
+        )
         if scheme.is_representative:
             return replace(self, suite=suite)
         quick = SUITES["quick"]

@@ -19,7 +19,7 @@ from hopelab.hil.checks.tamper import check_tampering
 from hopelab.hil.checks.timing.check import check_timing
 from hopelab.hil.lab import Endpoint, Lab
 from hopelab.hil.placement import Placed, place, require_impls
-from hopelab.hil.plan import Plan
+from hopelab.hil.plan import Plan, Suite
 from hopelab.hil.secrets.marks import check_marks
 from hopelab.hil.side_by_side import Task, in_order
 from hopelab.hil.spelling import suggest
@@ -45,7 +45,7 @@ _OF_A_COPROCESSOR = {name: CHECKS[name] for name in ("kat", "tamper", "tvla")} |
     "timing": coprocessor_timing.check_timing,
 }
 # The checks between two images, for each kind of scheme.
-PAIR_CHECKS: dict[Kind, tuple[str, Callable[[Lab, list[Endpoint], int], Iterator[Result]]]] = {
+PAIR_CHECKS: dict[Kind, tuple[str, Callable[[Lab, list[Endpoint], Suite], Iterator[Result]]]] = {
     KEM: ("interop", check_interop),
     SIGNATURE: ("signature", check_signatures),
     ENCRYPTION: ("interop", check_interop),
@@ -104,7 +104,7 @@ def _tasks(lab: Lab, scheme: Scheme, plan: Plan) -> Iterator[Task]:
     name, check_pairs = PAIR_CHECKS[scheme.kind]
     if plan.wants(name) and placed.endpoints:
         ends = placed.endpoints + placed.peers
-        yield Task(ends, lambda lab: check_pairs(lab, ends, plan.suite.rounds))
+        yield Task(ends, lambda lab: check_pairs(lab, ends, plan.suite))
 
 
 def _image_tasks(lab: Lab, endpoint: Endpoint, plan: Plan, names: Sequence[str]) -> Iterator[Task]:

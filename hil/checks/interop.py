@@ -5,16 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from hopelab.hil.checks.pairs import pairs, play_rounds
 from hopelab.hil.judge import ONLY_AGREEMENT, mismatches
 from hopelab.hil.lab import Endpoint, Lab
+from hopelab.hil.plan import Suite
 from hopelab.results.records import Interop, Mismatch, Result
 from hopelab.results.requests import InteropRequest
 from hopelab.schemes.kinds import ENCRYPTION, NOUNS, Values
 from hopelab.schemes.model import Audit, Model, Seen
 
 
-def check_interop(lab: Lab, endpoints: Sequence[Endpoint], rounds: int) -> Iterator[Result]:
+def check_interop(lab: Lab, endpoints: Sequence[Endpoint], suite: Suite) -> Iterator[Result]:
     audits = {e: e.scheme.model.new_audit() if e.scheme.model else None for e in endpoints}
     sent = Seen()
-    for server, client in pairs(endpoints):
+    for server, client, rounds in pairs(endpoints, suite):
         repeat = lab.request(InteropRequest, [server, client], rounds=rounds)
         of_its_kind = _Messages if server.scheme.kind == ENCRYPTION else _Exchanges
         exchanges = of_its_kind(lab, server, client, audits, sent)

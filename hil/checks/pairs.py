@@ -5,16 +5,22 @@ from itertools import product
 
 from hopelab.errors import BenchError
 from hopelab.hil.lab import Endpoint, in_case
+from hopelab.hil.plan import Suite
 from hopelab.results.records import Result
 
 _OWN_RANDOMNESS_EVERY = 3  # rounds; the second of each three, so that two rounds try both ways
 _MOST_FAULTS = 20  # a pair stops after so many
 
 
-def pairs(endpoints: Sequence[Endpoint]) -> list[tuple[Endpoint, Endpoint]]:
-    """Every ordered pair that can be on the bench at once, ordered so as to flash seldom."""
+def pairs(endpoints: Sequence[Endpoint], suite: Suite) -> Iterator[tuple[Endpoint, Endpoint, int]]:
+    """Every ordered pair that can be on the bench at once, with its rounds.
+
+    They are ordered so as to flash seldom.
+    """
     possible = [(a, b) for a, b in product(endpoints, repeat=2) if a.board != b.board or a == b]
-    return sorted(possible, key=lambda pair: sorted(map(endpoints.index, pair)))
+    for a, b in sorted(possible, key=lambda pair: sorted(map(endpoints.index, pair))):
+        is_on_demand = a != b and (a.implementation.on_demand or b.implementation.on_demand)
+        yield a, b, (suite.rounds_on_demand if is_on_demand else None) or suite.rounds
 
 
 def play_rounds(

@@ -9,6 +9,7 @@ from hopelab.hil.checks.tamper.sweep import usable_bits
 from hopelab.hil.device import Outcome
 from hopelab.hil.judge import ONLY_AGREEMENT, mismatches
 from hopelab.hil.lab import Endpoint, Lab
+from hopelab.hil.plan import Suite
 from hopelab.hil.secrets.marks import UnusedBits
 from hopelab.results import wording
 from hopelab.results.records import Mismatch, Result, Signatures, Spread
@@ -18,9 +19,9 @@ from hopelab.results.requests import InteropRequest
 _MESSAGE_BYTES = (32, 59, 1000, 0)
 
 
-def check_signatures(lab: Lab, endpoints: Sequence[Endpoint], rounds: int) -> Iterator[Result]:
+def check_signatures(lab: Lab, endpoints: Sequence[Endpoint], suite: Suite) -> Iterator[Result]:
     unused = lab.marks(endpoints[0].scheme).unused_in("signature")
-    for signer, verifier in pairs(endpoints):
+    for signer, verifier, rounds in pairs(endpoints, suite):
         ends = [signer, verifier]
         repeat = lab.request(InteropRequest, ends, rounds=rounds)
         check = _Signing(lab, signer, verifier, unused).run(rounds)

@@ -1,6 +1,7 @@
 """Schemes by their folder: reading one, judging it, and saying what is wrong with it."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -12,6 +13,7 @@ from hopelab.hil.bench import Bench
 from hopelab.hil.board_settings import BoardSettings
 from hopelab.hil.checks.signatures import check_signatures
 from hopelab.hil.lab import Endpoint, Lab
+from hopelab.hil.plan import SUITES
 from support.cli import hopelab, hopelab_json
 from support.folders import DECAPS, TOY_LWE, TOY_WOTS, copy, exchange
 
@@ -200,7 +202,13 @@ def test_a_near_miss_of_the_path_is_pointed_to_the_folder():
 def sign_and_verify(folder, *boards):
     scheme = find_scheme(folder)
     with Lab(Bench.default(), seed=1) as lab:
-        return list(check_signatures(lab, [Endpoint(b, scheme, "ref") for b in boards], rounds=4))
+        return list(
+            check_signatures(
+                lab,
+                [Endpoint(b, scheme, "ref") for b in boards],
+                replace(SUITES["quick"], rounds=4),
+            )
+        )
 
 
 def test_one_board_verifies_what_another_signs_and_rejects_forgeries():
