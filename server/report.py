@@ -14,13 +14,16 @@ from hopelab.results.views.shared import origins
 from hopelab.server.rendering import templates
 
 _STYLE = Path(__file__).parent / "static" / "style.css"
+_OF_A_HARNESS = ("ct", "timing", "tvla")
 _CLOSE_UPS = 3
 _SAMPLES_AROUND_A_PEAK = 40
 
 
 def render(run: Run) -> str:
     summary = RunSummary.of(run).model_copy(update={"counts": counted(run.results, run.comparison)})
-    unchecked = [v.title for kind, v in VIEWS.items() if kind not in ("problem", *summary.kinds)]
+    is_harness = all("--harness" in result.paths for result in run.results)
+    kinds = _OF_A_HARNESS if is_harness and run.results else VIEWS
+    unchecked = [VIEWS[kind].title for kind in kinds if kind not in ("problem", *summary.kinds)]
     results = dict(enumerate(run.results))
     return _standalone("report", run=run, summary=summary, results=results, unchecked=unchecked)
 

@@ -2,11 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from hopelab import __version__
 from hopelab.capture.store import sets_inside
 from hopelab.emulator.power import LEAKAGE_MODELS
 from hopelab.errors import InputError, LabError
@@ -19,6 +17,12 @@ from hopelab.hil.checks.power.harness import harness_campaign
 from hopelab.hil.checks.power.metadata import stored_seed
 from hopelab.hil.checks.power.statistic import Statistic
 from hopelab.hil.checks.power.stored import Alignment, assess_stored
+from hopelab.hil.jobs.evaluation import (
+    earlier_run,
+    recorded,
+    require_same_harness,
+    require_same_images,
+)
 from hopelab.hil.jobs.harness import attempt, open_harness
 from hopelab.hil.lab import Endpoint, Lab, seed_of
 from hopelab.hil.placement import place, require_impls
@@ -28,11 +32,10 @@ from hopelab.hil.secrets.classes import CONTROLS
 from hopelab.hil.secrets.marks import check_marks
 from hopelab.results.common_options import data_folder
 from hopelab.results.provenance import source_of
-from hopelab.results.records import Problem, Run, RunInfo, Source
+from hopelab.results.records import Problem, Run, Source
 from hopelab.results.records.base import CALL
 from hopelab.results.records.leakage_report import LeakageReport
 from hopelab.results.requests import TvlaRequest
-from hopelab.results.store import Recording, Store
 
 _DEFAULT_TRACES = 1000
 _HARNESS_TRACES = 10_000  # enough for a clean verdict
@@ -58,7 +61,7 @@ def tvla(request: TvlaRequest) -> LeakageReport:
     if request.max_shift and not request.align:
         raise InputError("--max-shift is a setting of --align")
     judge = _capture_harness if request.harness else _judge_stored if request.stored else _capture
-    return judge(request, statistic, _earlier_run(request))
+    return judge(request, statistic, earlier_run(request))
 
 
 def _judge_stored(request: TvlaRequest, statistic: Statistic, earlier: Run | None) -> LeakageReport:
@@ -80,7 +83,7 @@ def _judge_stored(request: TvlaRequest, statistic: Statistic, earlier: Run | Non
         for path in sets_inside(request.stored) or [request.stored]
     ]
     try:
-        with _recorded(request, seed, Source(), earlier) as recording:
+        with recorded(request, seed, Source(), earlier) as recording:
             for result in results:
                 recording.add(result)
     except LabError as error:
@@ -102,10 +105,11 @@ def _capture(request: TvlaRequest, statistic: Statistic, earlier: Run | None) ->
     planned = list(_plan(lab, request, left_out))
     if not planned and not left_out:
         raise InputError("these options and the bench file leave no board or operation to test")
+    require_same_images(earlier, lab.bench, list({endpoint.scheme for endpoint, _ in planned}))
     with (
         lab,
         open_cluster(request.workers, request.scheduler) as cluster,
-        _recorded(request, lab.seed, source_of(lab.bench.sources), earlier) as recording,
+        recorded(request, lab.seed, source_of(lab.bench.sources), earlier) as recording,
     ):
         for problem in left_out:
             recording.add(problem)
@@ -133,6 +137,7 @@ def _capture_harness(
     request: TvlaRequest, statistic: Statistic, earlier: Run | None
 ) -> LeakageReport:
     harnessed, keep = open_harness(request, _FOR_A_HARNESS), request.keep
+    require_same_harness(earlier, harnessed.subject)
     kept_seed = stored_seed(keep) if keep and request.seed is None else None
     seed = seed_of(request) if kept_seed is None else kept_seed
     traces = _HARNESS_TRACES if request.traces is None else request.traces
@@ -140,7 +145,7 @@ def _capture_harness(
     request.progress(f"{harnessed.subject.label}: power, {traces:,} traces")
     with (
         open_cluster(request.workers, request.scheduler) as cluster,
-        _recorded(request, seed, source_of(harnessed.path.parent), earlier) as recording,
+        recorded(request, seed, source_of(harnessed.path.parent), earlier) as recording,
     ):
         progress = _progress(request.progress, traces)
         check = partial(harness_campaign, harnessed, campaign, statistic, keep, cluster, progress)
@@ -195,35 +200,6 @@ def _plan(
                             masks_off=request.masks_off,
                         ),
                     )
-
-
-def _earlier_run(request: TvlaRequest) -> Run | None:
-    if not request.joined:
-        return None
-    with Store.open(data_folder(request.data)) as store:
-        run = store.load(store.resolve(request.joined))
-    if run.status in ("running", "interrupted"):
-        raise InputError(f"run {run.short_id} did not finish, so --with cannot build on it")
-    return run
-
-
-@contextmanager
-def _recorded(
-    request: TvlaRequest, seed: int, source: Source, earlier: Run | None
-) -> Iterator[Recording]:
-    """The earlier run stays as it is. Whatever failed in it fails the new one too."""
-    command = request.command_line()
-    info = RunInfo(suite="tvla", seed=seed, command=command, lab_version=__version__, source=source)
-    if earlier:
-        taken_over = {name: getattr(earlier, name) for name in ("seed", "source", "selection")}
-        info = info.model_copy(
-            update=taken_over | {"suite": "evaluation", "command": f"{earlier.command}; {command}"}
-        )
-    with Store.open(data_folder(request.data)) as store, store.record(info) as recording:
-        for result in earlier.results if earlier else ():
-            recording.add(result)
-        yield recording
-        recording.finish(earlier.comparison if earlier else None)
 
 
 def _given(**values: Any) -> dict[str, Any]:

@@ -67,6 +67,13 @@ class Argument(Sharing):
     def size(self) -> int:
         return self.bytes * self.shares
 
+    def __str__(self) -> str:
+        if self.value is not None:
+            return f"value {self.value}"
+        shares = f" in {self.shares} shares" if self.shares > 1 else ""
+        numbers = f", {self.width}-byte numbers mod {self.modulus}" if self.modulus else ""
+        return f"{self.role} {self.bytes:,} B{shares}{numbers}"
+
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
         if self.value is not None:

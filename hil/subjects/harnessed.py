@@ -1,10 +1,11 @@
 """A harness's function, with its buffers placed in an emulated chip."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from typing import Self
 
@@ -27,6 +28,7 @@ SCRATCH_BYTES = 32  # at the very top of the stack, for the code of controls
 
 _GUARD = b"\xa5" * 32  # after each buffer that the lab places
 _LEAST_STACK_BYTES = 64
+_JOINING_CALLS = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +85,7 @@ class Harnessed:
                 chip=chip.name,
                 core=chip.core.name,
                 wait_states=0,
-                flags=f"harness {digest[:12]}",
+                flags=f"harness {digest[:12]}: {'; '.join(map(str, harness.arguments))}",
                 timing_model=TIMING_MODEL,
             ),
             image_sha256=hashlib.sha256(self.elf).hexdigest(),
@@ -165,6 +167,28 @@ class Harnessed:
         # Unmasked code sees only a random word, if the harness shares its argument.
         advice = f"check shares and bytes, or give tvla --function {tested} if that is meant"
         return replace(classes, gap=f"{tested} never handles {unread}; {advice}")
+
+    def why_outputs_are_wrong(self, classes: ArgumentClasses) -> str:
+        """Whatever a gadget computes, the shares of its result must join to one value."""
+        shared = {name: a for name, a in self.harness.buffers("output").items() if a.shares > 1}
+        if not shared:
+            return ""
+        joined: dict[tuple[str, bool], set[bytes]] = defaultdict(set)
+        numbers = range(_JOINING_CALLS)
+        for inputs in replace(classes, candidate=1).inputs(numbers, [0] * len(numbers)):
+            self.call.load(inputs)
+            self.call.call()
+            for (name, argument), signed in product(shared.items(), (False, True)):
+                shares = self.call.machine.read(*self.call.buffers[name].room)
+                joined[name, signed].add(argument.join(shares, signed=signed))
+        for name in shared:
+            if min(len(joined[name, False]), len(joined[name, True])) > 1:
+                return (
+                    f"the shares of {name} join to a value that changes with the masks, so "
+                    f"{self.harness.function} is wrong, or its shares, modulus or width is; "
+                    "if that output is meant to be random, give it one share of its whole size"
+                )
+        return ""
 
     def _place(self, machine: Machine, program: Program) -> tuple[dict[str, Symbol], int]:
         """Each buffer lies in its global, or above the function's stack like a caller's array."""

@@ -10,6 +10,7 @@ import pytest
 
 from hopelab import api
 from hopelab.emulator.secrets import SecretTracker
+from hopelab.errors import InputError
 from hopelab.hil.secrets.marks import Marks
 from hopelab.hil.secrets.shares import Sharing
 from hopelab.hil.subjects.harnessed import Harnessed
@@ -20,6 +21,7 @@ from support.snippets import assembled
 MANUAL = (REPOSITORY / "docs/harness.md").read_text()
 LINK, *COMMANDS = re.findall(r"```sh\n(.*)\n```", MANUAL)
 SHARED = '{role = "secret", bytes = 4, shares = 2}'
+SECRET = '{role = "secret", bytes = 4}'
 RANDOM = '{role = "random", bytes = 4}'
 GLOBAL = ".pushsection .bss; .type g, %object; g: .space 8; .size g, 8; .popsection"
 ONE_SHARE = "ldr r2, [r0, #4]; ldr r2, [pc]; ldr r2, [r0]"  # at a time, and the first one last
@@ -57,6 +59,42 @@ def test_a_share_alone_leaks_once_the_masks_are_off():
         "none-detected",
         "leak",
     ]
+
+
+COPY = "ldr r2, [r0]; str r2, [r1]; ldr r2, [pc]; str r2, [sp, #-4]; ldr r2, [r0, #4]"
+OUTPUT = '{role = "output", bytes = 4, shares = 2}'
+
+
+def test_a_gadget_whose_output_shares_do_not_join_is_never_clean():
+    whole = power(harness(f"{COPY}; str r2, [r1, #4]", SHARED, OUTPUT)).results[0]
+    assert "changes with the masks" not in whole.message
+    lost = power(harness(ONE_SHARE + "; str r2, [r1]", SHARED, OUTPUT)).results[0]
+    assert (lost.verdict, "changes with the masks" in lost.message) == ("inconclusive", True)
+    meant = harness(ONE_SHARE + "; str r2, [r1]", SHARED, '{role = "output", bytes = 8}')
+    assert power(meant).verdict == "none-detected"
+
+
+def test_a_report_joins_only_verdicts_on_one_elf():
+    file = harness(ONE_SHARE)
+    assert findings(file) == ("passed", set())
+    assert power(file, joined="latest").verdict == "none-detected"
+    hopelab("export", "-o", "report.html")
+    report = Path("report.html").read_text()
+    assert ("secret 4 B in 2 shares" in report, "Not checked" in report) == (True, False)
+    for changed in ((f"{ONE_SHARE}; nop",), (ONE_SHARE, SHARED, RANDOM)):
+        with pytest.raises(InputError, match="has changed since"):
+            power(harness(*changed), joined="latest")
+
+
+def test_a_timing_finding_names_the_branch():
+    file = harness("nop; ldr r2, [r0]; lsrs r2, #1; bcc 1f; nop; nop; nop; 1:", SECRET)
+    (result,) = api.ct(harness=file, only="timing", seed=1, samples=200).results
+    assert result.findings[0].instruction.startswith("blo")
+
+
+def test_shares_that_meet_inside_one_instruction_need_it_split():
+    (result,) = power(harness("ldrd r2, r3, [r0]")).results
+    assert result.causes[0].repair.startswith("split it into single transfers")
 
 
 @pytest.fixture

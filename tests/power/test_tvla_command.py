@@ -4,6 +4,7 @@ import hashlib
 import json
 import resource
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -103,6 +104,17 @@ def test_a_scheme_and_brought_traces_reach_one_report(capsys):
     report = Path("report.html").read_text()
     assert "the example does not wipe its stack" in report
     assert hashlib.sha256(Path("brought.npz").read_bytes()).hexdigest() in report
+
+
+def test_a_report_does_not_join_verdicts_from_before_a_change(capsys):
+    toy = shutil.copytree(REPOSITORY / "examples/toy-lwe", Path("toy"))
+    chosen = ["--scheme", toy, "--board", "m4"]
+    capture = ["tvla", *chosen, "--operation", "decaps", "--traces", 64, "--with", "latest"]
+    run(capsys, "run", *chosen, "--check", "kat")
+    assert run(capsys, *capture)[0] != 2
+    (toy / "kem.c").write_text("\n" + (toy / "kem.c").read_text())
+    code, text = run(capsys, *capture)
+    assert (code, "its image has changed since" in text) == (2, True)
 
 
 def test_an_unfinished_run_cannot_become_a_finished_one(capsys):

@@ -1,5 +1,6 @@
 """Why simulated code leaks: the term of the model, the instructions that meet in it, the repair."""
 
+import re
 from collections.abc import Sequence
 from typing import TypeGuard
 
@@ -17,6 +18,7 @@ _MOST_CAUSES = 50
 
 _CLEAR_THE_ALU = "put `ands m, m` between them, with a random word in m"
 _CLEAR_THE_FPU = "put the same instruction between them, on registers that hold random words"
+_MOVES_MANY_WORDS = re.compile(r"v?(ldrd|strd|ldm|stm|push|pop)")
 _REPAIRS = {
     "value": "mask this value: it depends on the secret by itself",
     "bus word": "keep unmasked secrets out of this word: the bus carries all of it",
@@ -90,10 +92,13 @@ def with_causes(
     )
 
 
-def _repair(term: str, place: Place) -> str:
+def _repair(term: str, place: Place, *, is_one_instruction: bool) -> str:
     """The FPU has ports and a result of its own, which no instruction of the core clears."""
-    is_fpu = (place.instruction or "").startswith("v")
-    return _CLEAR_THE_FPU if is_fpu and _REPAIRS[term] == _CLEAR_THE_ALU else _REPAIRS[term]
+    text = place.instruction or ""
+    is_fpu = text.startswith("v")
+    repair = _CLEAR_THE_FPU if is_fpu and _REPAIRS[term] == _CLEAR_THE_ALU else _REPAIRS[term]
+    must_split = is_one_instruction and _MOVES_MANY_WORDS.match(text) and "between" in repair
+    return f"split it into single transfers, and {repair}" if must_split else repair
 
 
 def _causes(recorder: VirtualRecorder, terms: Sequence[LeakingTerm]) -> tuple[LeakCause, ...]:
@@ -111,7 +116,7 @@ def _causes(recorder: VirtualRecorder, terms: Sequence[LeakingTerm]) -> tuple[Le
             earlier=None if earlier_pc is None else place_of(program, earlier_pc),
             place=place,
             sample=sample,
-            repair=_repair(term, place),
+            repair=_repair(term, place, is_one_instruction=pc == earlier_pc),
         )
         for (term, pc, earlier_pc), sample in list(samples.items())[:_MOST_CAUSES]
         for place in [place_of(program, pc)]

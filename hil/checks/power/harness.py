@@ -39,7 +39,8 @@ def harness_campaign(
     elif not known_leak.leaked and (zeros := _without_hex(classes)) != classes:
         known_leak = _known_leak(harnessed, zeros, campaign)
         classes = replace(classes, gap=_AVERAGE_HEX)
-    classes = replace(classes, masks_off=campaign.masks_off)
+    gap = classes.gap or harnessed.why_outputs_are_wrong(classes)
+    classes = replace(classes, gap=gap, masks_off=campaign.masks_off)
     classes = _with_fixed_secret(harnessed, classes, campaign, statistic, cluster)
     recorder = _recorder(harnessed, classes, campaign)
     harness = harnessed.harness

@@ -49,12 +49,11 @@ class ComparedTimes:
 
     def describe(self, unit: str) -> str:
         if self.witnesses:
-            return (
-                f"the fixed class always takes {self.fixed[0]:,} {unit}, "
-                f"and the other from {min(self.random):,} to {max(self.random):,}"
-                + ", under one set of masks"
-                * self.masks_held
-            )
+            least, most = min(self.random), max(self.random)
+            other = f"{least:,}" if least == most else f"from {least:,} to {most:,}"
+            masks = ", under one set of masks" if self.masks_held else ""
+            fixed = f"{self.fixed[0]:,} {unit}"
+            return f"the fixed class always takes {fixed}, and the other {other}{masks}"
         return (
             f"the fixed class takes {fmean(self.fixed):,.0f} {unit} on average and the other "
             f"{fmean(self.random):,.0f}: |t| is {self.difference.max_t:,.1f}"

@@ -5,8 +5,10 @@ from functools import partial
 from statistics import fmean
 
 from hopelab.analysis.durations import THRESHOLD
+from hopelab.emulator import Profiler
 from hopelab.hil.checks.constant_time.harness_controls import CONTROLS, judged, planted_call
 from hopelab.hil.checks.timing.comparison import Comparer, compare_masked
+from hopelab.hil.checks.timing.profiles import first_difference
 from hopelab.hil.secrets.arguments import ArgumentClasses
 from hopelab.hil.secrets.classes import Inputs
 from hopelab.hil.subjects.harnessed import HarnessCall, Harnessed
@@ -23,7 +25,9 @@ def time_harness(harnessed: Harnessed, classes: ArgumentClasses, samples: int) -
     found = compare_masked(classes, partial(_cycles, call), samples)
     findings, note = [], ""
     if found.is_leak:
-        place = place_of(call.program, call.program.entry(call.function))
+        profiles = [_profile(call, inputs) for inputs in found.witnesses or ()]
+        pc = first_difference(*profiles) if profiles else None
+        place = place_of(call.program, pc or call.program.entry(call.function))
         finding = Finding(
             **place.model_dump(),
             kind="timing",
@@ -69,3 +73,9 @@ def _timing_control(harnessed: Harnessed, name: str) -> Control:
 def _cycles(call: HarnessCall, inputs: Inputs) -> int:
     call.load(inputs)
     return call.call().cycles
+
+
+def _profile(call: HarnessCall, inputs: Inputs) -> Profiler:
+    call.load(inputs)
+    call.run(profiler := Profiler(call.program))
+    return profiler
