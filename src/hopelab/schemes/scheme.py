@@ -66,6 +66,7 @@ class Scheme:
     coin_bytes: Mapping[str, int] = field(hash=False)
     implementations: tuple[Implementation, ...]  # on each platform, the first is the default
     cca: bool = False  # it must reject changed ciphertexts; a folder's marks may differ
+    for_study_only: bool = False  # it is too weak to protect anything
     may_refuse: bool = False  # it may answer a malformed key or ciphertext with a non-zero return
     # If set, any operation takes up to so many coins, and a stream keyed from them follows.
     most_coins: int = 0

@@ -34,6 +34,7 @@ def scheme_with(name: str, p: Parameters, *, cca: bool) -> Scheme:
         coin_bytes={"keypair": KEYPAIR_COIN_BYTES, "encrypt": message if cca else SEED_BYTES},
         implementations=(_OPT, _REF, _RTL),
         cca=cca,
+        for_study_only=True,
         may_refuse=True,
         alignment=4,
         model=RingLwe(p, cca=cca),
