@@ -18,6 +18,8 @@ def omissions(
     boards = plan.boards or lab.bench.default_boards()
     chips = [name for name in boards if lab.bench.board(name).facts]
 
+    unbuilt = [r for r in results if isinstance(r, Problem) and r.stage == "build"]
+
     def omitted(what: str, message: str, board: str = "", scheme: str = "") -> Problem:
         return Problem(
             subject=Subject(
@@ -32,6 +34,11 @@ def omissions(
             reproduce=command,
         )
 
+    if unbuilt and not verdicts:  # one cause, which all the omissions below would bury
+        board, scheme = unbuilt[0].subject.conditions.board, unbuilt[0].subject.scheme
+        cause = unbuilt[0].message.partition("\n")[0]
+        yield omitted("board", f'nothing was checked on board "{board}": {cause}', board, scheme)
+        return
     # A scheme or an implementation that the user chose need not suit every board of the bench.
     for board in dict.fromkeys(plan.boards or (() if plan.schemes or plan.impls else chips)):
         if not any(subject.conditions.board == board for subject in subjects):

@@ -1,5 +1,6 @@
 """What several kinds of result have in common: names, places, findings and controls."""
 
+import math
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -64,4 +65,6 @@ def control_table(controls: Sequence[Control]) -> list[b.Block]:
         for control in controls
     )
     note = "A verdict counts only if every control behaves."
+    if any(not c.leaked and (c.max_t or 0) > (c.threshold or math.inf) for c in controls):
+        note += " |t| is over all traces. A leak needs both sets past the threshold at one sample."
     return b.tabulate("Controls", ["control", "must", "|t|", "threshold", "result"], rows, note)

@@ -37,10 +37,17 @@ def gather(results: Iterable[TimingCheck]) -> list[Occurrences]:
     return sorted(found.values(), key=lambda seen: _WORST_FIRST.index(seen.finding.kind))
 
 
+def _caller(finding: Finding) -> str:
+    """A routine of the compiler's, such as __aeabi_lmul, is mended where it is called."""
+    own = (place for place in finding.call_chain if not place.function.startswith("__"))
+    caller = next(own, None) if finding.function.startswith("__") else None
+    return f", called from {caller.label}" if caller else ""
+
+
 def _outcome(result: ConstantTime | TimingTest) -> Iterator[str]:
     yield from shared.misbehaved(result.controls)
     found = (seen.finding for seen in gather([result]) if seen.finding.accepted is None)
-    lines = (f"{f.kind} in {f.label}{f.detail and ': '}{f.detail}" for f in found)
+    lines = (f"{f.kind} in {f.label}{_caller(f)}{f.detail and ': '}{f.detail}" for f in found)
     yield from few(lines, shared.FINDINGS_NAMED)
     if result.status != "passed":
         return  # without a finding, the message says why it could not tell

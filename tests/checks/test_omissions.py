@@ -49,6 +49,12 @@ def test_an_omission_is_named(asked, message):
     assert message in omission.message
 
 
+def test_a_run_in_which_nothing_fits_says_so_once():
+    finished = run(boards=["m0"], schemes=["newhope512cca"], impls=["masked"])
+    (omission,) = (result for result in finished.results if result.status == "inconclusive")
+    assert "bytes short of RAM" in omission.message
+
+
 def test_a_suite_must_reach_each_board_but_not_with_each_scheme():
     def suite(*schemes):
         return Suite(schemes, rounds=1, traces=0, thorough=False)

@@ -73,6 +73,14 @@ def test_public_work_that_follows_a_secret_is_no_change_though_it_shows_the_secr
     assert held(before, after).changes == ()
 
 
+def test_a_function_that_only_saves_a_register_with_a_secret_is_a_bystander():
+    saver = '__attribute__((noipa)) void save(void) { __asm__ volatile("" ::: "r4"); }'
+    code = 'register uint32_t held __asm__("r4") = sk[40]; __asm__ volatile("" : "+r"(held));'
+    code += 'save(); __asm__ volatile("" :: "r"(held));'
+    result = campaign_on(kem_folder(saver, decaps=code))
+    assert ("save" in result.exposed, "save" in result.bystanders) == (False, True)
+
+
 def test_a_function_that_sees_only_a_masked_secret_is_not_exposed():
     code = "uint8_t share; randombytes(&share, 1); share ^= sk[40]; peek(&share);"
     exposed = campaign_on(kem_folder(PEEK, decaps=code)).exposed

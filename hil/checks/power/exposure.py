@@ -1,5 +1,6 @@
 """What secret tracking says about a campaign's fixed class. Noise has no part in it."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -16,6 +17,12 @@ from hopelab.hil.acquisition.settings import Campaign
 from hopelab.hil.secrets.classes import Inputs
 from hopelab.hil.subjects.places import place_of
 from hopelab.hil.subjects.subject import SubjectUnderTest
+
+# A function saves and restores its caller's registers with these. Whether one of those holds a
+# secret changes with any edit of the caller.
+_SAVING = re.compile(
+    r"v?push|v?pop|str.*\[sp, #-.*!$|ldr.*\[sp\], |mov (\w+, (r8|sb|sl|fp)$|(r8|sb|sl|fp), )"
+)
 
 
 class Exposure(NamedTuple):
@@ -57,10 +64,13 @@ def track_exposure(recorder: Recorder) -> Exposure:
         # The suffix of a compiler's copy, as in "ntt.constprop.0", comes and goes with edits.
         return holder.name.partition(".")[0] if holder else NO_FUNCTION
 
+    handling = tracker.exposed()
     exposed: Counter[str] = Counter()
-    for pc, loaded in tracker.exposed().items():
-        exposed[function_at(pc)] += loaded
-    bystanders = set(map(function_at, tracker.inherited()))
+    for pc, loaded in handling.items():
+        function = function_at(pc)
+        if function in exposed or loaded or not _SAVING.match(subject.program.instruction(pc)):
+            exposed[function] += loaded
+    bystanders = set(map(function_at, (*tracker.inherited(), *handling)))
     bystanders -= {*exposed, *map(function_at, tracker.masked())}
     public = ~tracker.secret_cycles()[samples.start : samples.stop] if recorder.is_exact else None
     pcs = recorder.reference.pcs[samples.start : samples.stop]
