@@ -21,7 +21,7 @@ template <class O> __attribute__((noinline)) void run_instructions(Chip &chip, O
 
     while (cpu.cycles < chip.deadline) {
         if constexpr (O::kTakesBlocks) {
-            if (pc - kFlashStart < flash_bytes && !cpu.it_state) {
+            if (pc - kFlashStart < flash_bytes && !cpu.it_state && observer.takes_blocks_now()) {
                 run_block(chip, observer);
                 pc = cpu.pc;
             }

@@ -90,7 +90,7 @@ void Machine::prepare_call(u32 function, u32 sp, unsigned wait_states)
 Stop Machine::run(u64 budget, bool stops_at_trigger)
 {
     const u64 end = chip.state.cpu.cycles + std::min(budget, kNever / 2);
-    Nobody nobody;
+    BlockObserver nobody;
     for (;;) {
         update_window();
         const Stop stop = is_open_ ? instrument_->run(chip, end) : interpret(chip, nobody, end);

@@ -15,7 +15,6 @@ namespace hopelab
 //   storing     on_address likewise, then on_read and on_store for each word
 // on_write_back comes after the transfers. Reads of kZero stand for constants.
 struct Observer {
-    // If so, of the instructions in a basic block it sees only `on_steps` or else `on_retire`.
     static constexpr bool kTakesBlocks = false;
 
     void on_begin(u32 /*pc*/, const Instruction &) {}
@@ -40,10 +39,15 @@ struct Observer {
     void on_exception_return() {}
 };
 
-struct Nobody : Observer {
+// Lets basic blocks run. Their instructions reach only the hooks that `kHandlers` compiles in, and
+// afterwards `on_steps`, or `on_step` for each.
+struct BlockObserver : Observer {
     static constexpr bool kTakesBlocks = true;
+    static constexpr HandlerChoice kHandlers = plain_handler;
 
+    bool takes_blocks_now() const { return true; }
     void on_steps(const BlockStep * /*first*/, const BlockStep * /*end*/) {}
+    void on_step(const BlockStep &, unsigned /*cycles*/) {}
 };
 
 } // namespace hopelab

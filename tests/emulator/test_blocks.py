@@ -12,6 +12,7 @@ from hopelab.emulator import Machine, PowerProbe, Profiler, Program, _native
 from hopelab.emulator.access_log import AccessLog
 from hopelab.emulator.disassembly import disassemble
 from hopelab.emulator.machine import REGISTER_NAMES
+from hopelab.emulator.secrets import Origin, SecretTracker
 from hopelab.firmware.build import build_image
 from hopelab.schemes import BUILT_IN
 from support.random_instructions import (
@@ -80,7 +81,23 @@ def memories(machine):
     return machine.read(RAM_START, chip.ram_bytes), ccm
 
 
+def tracker_of(machine, *, in_blocks):
+    tracker = SecretTracker(machine)
+    tracker.mark(RAM_START + 2048, 1024, Origin.SECRET_KEY)
+    tracker.mark(RAM_START + 4096, 6, Origin.COINS)
+    if not in_blocks:
+        tracker.record_cycles()
+    return tracker
+
+
+def tracked(tracker):
+    ram = RAM_START, 8192
+    marks = tracker.origins(*ram).tobytes(), tracker.writers(*ram).tobytes()
+    return marks, tracker.native.registers, tracker.native.flags, tracker.native.hazards()
+
+
 def compare_random_code(board, wait_states, seed, count):
+    """Returns the instructions that ran."""
     generator, facts = random.Random(f"{board} {wait_states} {seed}"), BOARDS[board]
     states = [draw_registers(generator, facts.chip) for _ in range(count)]
     trial = Machine(facts)
@@ -89,21 +106,24 @@ def compare_random_code(board, wait_states, seed, count):
     for machine in (in_blocks, singly):
         machine.program_flash(FLASH_START, b"".join(bodies))
         machine.native.scramble_ram()
-    log = AccessLog()  # it needs every hook, so the interpreter runs each instruction
+    plain = None, AccessLog()  # it needs every hook, so the interpreter runs each instruction
     for index, (body, usual) in enumerate(zip(bodies, states, strict=True)):
         address = FLASH_START + index * SLOT_BYTES
-        for run in range(12):
-            others = generator.sample(list(generator.choice(states).items()), 3 * max(0, run - 5))
-            registers = usual | dict(others)
-            budget = generator.randrange(1, 20) if run == 5 else 100_000
-            case = address, wait_states, registers, budget
-            assert outcome(in_blocks, *case, None) == outcome(singly, *case, log), body.hex()
+        if index % 8 == 0:  # before everything has become secret
+            trackers = tracker_of(in_blocks, in_blocks=True), tracker_of(singly, in_blocks=False)
+        for run in range(14):
+            others = generator.sample(list(generator.choice(states).items()), 3 * max(0, run - 7))
+            budget = generator.randrange(1, 20) if run == 6 else 100_000
+            case = address, wait_states, usual | dict(others), budget
+            first, second = trackers if run % 3 == 2 else plain
+            assert outcome(in_blocks, *case, first) == outcome(singly, *case, second), body.hex()
         assert memories(in_blocks) == memories(singly), body.hex()
+        assert tracked(trackers[0]) == tracked(trackers[1]), body.hex()
     return in_blocks.instructions
 
 
 @pytest.mark.parametrize(("board", "wait_states"), WAYS)
-def test_random_code_gives_the_same_state_and_cycles(board, wait_states):
+def test_random_code_gives_the_same_state_cycles_and_secrets(board, wait_states):
     assert compare_random_code(board, wait_states, 0, 150) > 12_000
 
 
@@ -147,3 +167,17 @@ def test_a_breakpoint_stops_code_that_has_already_run_as_a_block(machine):
         machine.begin_call("lab_encaps")
         assert machine.continue_to(pc, executions)
         assert not machine.continue_to(pc)
+
+
+def test_tracking_reaches_and_marks_the_same_in_a_whole_operation(machine):
+    start, seen = machine.snapshot(), []
+    for in_blocks in (True, False):
+        machine.restore(start)
+        tracker = tracker_of(machine, in_blocks=in_blocks)
+        tracker.mark(*machine.program.symbol("lab_coins"), Origin.COINS)
+        with machine.observe(tracker):
+            encapsulate(machine)
+        origins = tracker.origins(RAM_START, machine.facts.chip.ram_bytes)
+        assert (origins != 0).sum() > 1_000
+        seen.append((tracked(tracker), origins.tobytes(), tracker.reached().tobytes()))
+    assert seen[0] == seen[1]

@@ -13,17 +13,25 @@ namespace hopelab
 {
 
 class Chip;
+struct Observer;
 
 struct BlockStep {
     // Runs the rest of the block, and returns the step that it stopped before.
-    using Handler = BlockStep *(*)(BlockStep *, Chip &);
+    using Handler = BlockStep *(*)(BlockStep *, Chip &, Observer &);
 
     Handler run;
     Instruction in; // its size is 0 in a step that is no instruction
     u32 pc;
     u8 cycles; // with the stall that the instruction before it causes
+    bool may_overlap;
     i16 extra; // when it last ran: for reading flash, less any overlap with the load before it
 };
+
+// Gives null if the instruction can branch, can fault or has a time that depends on its operands.
+using HandlerChoice = BlockStep::Handler (*)(const BlockStep &);
+
+// For observers that need no hook inside an instruction.
+BlockStep::Handler plain_handler(const BlockStep &step);
 
 struct BasicBlock {
     std::vector<BlockStep> steps; // the last one stops the run, at the pc that follows the block
@@ -31,12 +39,10 @@ struct BasicBlock {
     Wake wake_after;
     u32 cycles = 0, instructions = 0;
 
+    HandlerChoice handlers = plain_handler;
+
+    void use(HandlerChoice choice);
     u32 end() const { return steps.back().pc; }
 };
-
-// Null if the instruction can branch, can fault or has a time that depends on its operands.
-BlockStep::Handler handler_for(const Instruction &in, bool may_overlap);
-BlockStep *settle_stack_pointer(BlockStep *step, Chip &chip);
-BlockStep *stop(BlockStep *step, Chip &chip);
 
 } // namespace hopelab

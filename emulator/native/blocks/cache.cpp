@@ -33,7 +33,8 @@ void transfer(TransferPricer &x, const Instruction &in)
 
 BlockStep step_of(Chip &chip, u32 pc, const Instruction &in, Wake before)
 {
-    BlockStep step{handler_for(in, false), in, pc, in.cycles, 0};
+    BlockStep step{nullptr, in, pc, in.cycles, false, 0};
+    step.run = plain_handler(step);
     if (!step.run || !is_transfer(in.op))
         return step;
     Cpu cpu;
@@ -43,7 +44,8 @@ BlockStep step_of(Chip &chip, u32 pc, const Instruction &in, Wake before)
     Observer nobody;
     TransferPricer x{{chip, nobody, cpu}};
     transfer(x, in);
-    step.run = handler_for(in, x.may_overlap);
+    step.may_overlap = x.may_overlap;
+    step.run = plain_handler(step);
     step.cycles += x.cycles;
     return step;
 }
@@ -54,14 +56,33 @@ bool may_write_sp(const Instruction &in)
            (in.op == Op::Ldm && bit(in.imm, kSp));
 }
 
+BlockStep *settle_stack_pointer(BlockStep *step, Chip &chip, Observer &observer)
+{
+    chip.state.cpu.settle_stack_pointer();
+    return step[1].run(step + 1, chip, observer);
+}
+
+BlockStep *stop(BlockStep *step, Chip &, Observer &)
+{
+    return step;
+}
+
 BlockStep no_instruction(BlockStep::Handler handler, u32 pc)
 {
-    BlockStep step{handler, {}, pc, 0, 0};
+    BlockStep step{handler, {}, pc, 0, false, 0};
     step.in.size = 0;
     return step;
 }
 
 } // namespace
+
+void BasicBlock::use(HandlerChoice choice)
+{
+    handlers = choice;
+    for (BlockStep &step : steps)
+        if (step.in.size)
+            step.run = choice(step);
+}
 
 BasicBlock *BlockCache::build(Chip &chip, const u32 start)
 {

@@ -23,7 +23,9 @@ template <class O> HOT void run_block(Chip &chip, O &observer)
     if (start + block->cycles + most_waits >= chip.deadline)
         return;
 
-    BlockStep *const first = block->steps.data(), *const end = first->run(first, chip);
+    if (rarely(block->handlers != O::kHandlers))
+        block->use(O::kHandlers);
+    BlockStep *const first = block->steps.data(), *const end = first->run(first, chip, observer);
     cpu.pc = end->pc;
     const bool is_cut_short = end->in.size != 0; // by what only the interpreter can do
     if (!rarely(is_cut_short || wait_states.can_stall_fetch())) {
@@ -41,7 +43,7 @@ template <class O> HOT void run_block(Chip &chip, O &observer)
         unsigned cycles = step->cycles + step->extra;
         if (wait_states.latency)
             cycles += wait_states.fetch(step->pc, step->in.size, now);
-        observer.on_retire(step->pc, step->in, cycles);
+        observer.on_step(*step, cycles);
         now += cycles;
         cpu.instructions++;
         cpu.wake = step->in.wake;

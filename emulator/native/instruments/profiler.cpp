@@ -113,6 +113,11 @@ HOT void Profiler::on_retire(u32 pc, const Instruction &in, unsigned cycles)
                                                          : Transfer::Other;
 }
 
+HOT void Profiler::on_step(const BlockStep &step, unsigned cycles)
+{
+    on_retire(step.pc, step.in, cycles);
+}
+
 HOT void Profiler::on_steps(const BlockStep *first, const BlockStep *end)
 {
     on_retire(first->pc, first->in, first->cycles + first->extra);

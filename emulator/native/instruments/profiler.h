@@ -20,7 +20,7 @@ struct InstructionCost {
 
 // Follows the pc from one function's range to another's, so tail calls and hand-written assembly
 // need no special care.
-class Profiler : public Instrument, public Observer
+class Profiler : public Instrument, public BlockObserver
 {
 public:
     // Start and size of each, sorted and not overlapping.
@@ -30,7 +30,7 @@ public:
     Stop run(Chip &chip, u64 end) override;
     void close_window(Chip &chip) override;
 
-    static constexpr bool kTakesBlocks = true;
+    void on_step(const BlockStep &step, unsigned cycles);
     void on_steps(const BlockStep *first, const BlockStep *end);
     void on_retire(u32 pc, const Instruction &in, unsigned cycles);
     void on_exception_entry(u32 number);

@@ -170,7 +170,7 @@ void Tape::close_window(Chip &)
 
 Stop WindowFinder::run(Chip &chip, u64 end)
 {
-    Nobody nobody;
+    BlockObserver nobody;
     return interpret(chip, nobody, end);
 }
 

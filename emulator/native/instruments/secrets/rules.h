@@ -27,7 +27,8 @@ HOT bool moves_bytes_unchanged(Op op)
 // The bits of the result that may depend on a secret, given those of rn, rm and the old rd.
 HOT u32 secret_bits(const Instruction &in, u32 n, u32 m, u32 d)
 {
-    const auto shifted = [&] {
+    const auto shifted = [&]() __attribute__((always_inline))
+    {
         return in.shift == Shift::None  ? m
                : in.shift == Shift::Rrx ? ~0u
                                         : shift_by(m, in.shift, in.amount).value;

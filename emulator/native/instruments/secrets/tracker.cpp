@@ -12,6 +12,14 @@ namespace
 {
 
 constexpr Register kArguments = 4;
+constexpr u32 kBitBandStart = 0x2200'0000, kBitBandBytes = 0x0200'0000;
+
+std::optional<u32> bit_band_byte(u32 address)
+{
+    if (address - kBitBandStart >= kBitBandBytes)
+        return std::nullopt;
+    return kRamStart + (address - kBitBandStart) / 32;
+}
 
 } // namespace
 
@@ -49,7 +57,7 @@ void SecretTracker::count_first_hand(std::size_t at, unsigned size)
 {
     for (std::size_t i = at; i < at + size; i++)
         if (shadow.labels[i] & ~recording_->mask && !shadow.writers[i].pc)
-            exposed[step_.pc]++;
+            exposed[pc_]++;
 }
 
 void SecretTracker::force(const std::vector<u32> &pcs)
@@ -103,29 +111,59 @@ void SecretTracker::follow_recorded_function(u32 pc)
         invocation = {cpu.r[kLr] & ~1u, cpu.r[kSp]};
 }
 
+Marks SecretTracker::code_marks(u32 address, unsigned size) const
+{
+    Marks marks = 0;
+    if (const std::size_t at = shadow.index(address, size); at != Shadow::kNotRam)
+        std::memcpy(&marks, &shadow.labels[at], size);
+    return marks;
+}
+
+Marks SecretTracker::load_elsewhere(u32 address, unsigned size)
+{
+    if (address < kCcmStart) {
+        reach(address, size);
+        return 0;
+    }
+    if (const auto byte = bit_band_byte(address))
+        return shadow.labels[shadow.index(*byte, 1)];
+    return smeared(outside_ | (address / 4 == kRngData / 4 ? rng_label_ : 0));
+}
+
+void SecretTracker::store_elsewhere(u32 address, Label label)
+{
+    const auto byte = bit_band_byte(address);
+    if (!byte) {
+        outside_ |= label;
+    } else if (label) {
+        const std::size_t at = shadow.index(*byte, 1);
+        shadow.labels[at] |= label;
+        shadow.writers[at] = {pc_, calls.top().context};
+    }
+}
+
 void SecretTracker::note(Hazard hazard, Marks marks)
 {
     if (!marks)
         return;
-    Sighting &sighting = hazards[{hazard, step_.pc, calls.top().context}];
+    Sighting &sighting = hazards[{hazard, pc_, calls.top().context}];
     sighting.count++;
     sighting.label |= merged(marks);
     if (hazard == Hazard::Branch || hazard == Hazard::Conditional)
         calls.top().steered |= merged(marks);
 }
 
-void SecretTracker::follow_branch(const Instruction &in)
+void SecretTracker::follow_branch(const Instruction &in, u32 target)
 {
-    const u32 target = step_.destination;
     const std::size_t halfword = (target - kFlashStart) / 2;
     const bool at_start = halfword < starts_function_.size() && starts_function_[halfword];
     if (branches_indirectly(in.op) && target != calls.top().return_address)
-        jumps.insert(step_.pc);
+        jumps.insert(pc_);
     if (in.op == Op::Bl || in.op == Op::Blx) {
         if (at_start) // else it is a far jump, or a call within one function
-            calls.push(step_.pc, step_.pc + in.size, r0_writes_);
+            calls.push(pc_, pc_ + in.size, r0_writes_);
     } else if (branches_indirectly(in.op)) {
-        for (const std::size_t depth = calls.depth_after(step_.pc, target); calls.depth() > depth;)
+        for (const std::size_t depth = calls.depth_after(pc_, target); calls.depth() > depth;)
             leave();
     }
     if (at_start)
@@ -162,14 +200,14 @@ void SecretTracker::apply(std::size_t index)
     switch (rule.kind) {
     case Release::Kind::Declassify:
         note(Hazard::Address, registers[0] | registers[1]);
-        return release(index, step_.pc, arguments[0], arguments[1], arguments[2]);
-    case Release::Kind::OnEntry: return release(index, step_.pc, address, rule.size);
+        return release(index, pc_, arguments[0], arguments[1], arguments[2]);
+    case Release::Kind::OnEntry: return release(index, pc_, address, rule.size);
     case Release::Kind::OnReturn:
     case Release::Kind::Result:
         if (calls.depth() > 1) // a loop back to the first instruction is no new call
             if (pending_.empty() || pending_.back().depth != calls.depth() ||
                 pending_.back().rule < index)
-                pending_.push_back({index, calls.depth(), address, step_.pc});
+                pending_.push_back({index, calls.depth(), address, pc_});
         return;
     case Release::Kind::Value:
         for (Register number = 0; number < kArguments; number++) {
@@ -178,7 +216,7 @@ void SecretTracker::apply(std::size_t index)
             if (at != Shadow::kNotRam && shadow.labels[at] && !registers[number] &&
                 std::equal(rule.value.begin(), rule.value.end(),
                            find_ram(*chip_, arguments[number], size)))
-                release(index, step_.pc, arguments[number], size);
+                release(index, pc_, arguments[number], size);
         }
     }
 }

@@ -41,7 +41,7 @@ struct Release {
     std::vector<u8> value;
 };
 
-class SecretTracker : public Instrument, public Observer
+class SecretTracker : public Instrument
 {
 public:
     struct Sighting {
@@ -84,40 +84,11 @@ public:
     // Those that handled a mask, and those that only met a secret which earlier code had left.
     std::set<u32> masked, inherited;
 
-    HOT void on_begin(u32 pc, const Instruction &in);
-    HOT void on_condition(FlagMask mask, bool passed);
-    HOT void on_read(Register number);
-    HOT void on_address(Register number);
-    HOT void on_flags_read(FlagMask mask);
-    HOT void on_write(Register number, u32, u32);
-    HOT void on_write_back(Register number, u32, u32);
-    HOT void on_flags_write(FlagMask mask);
-    HOT void on_load(u32 address, unsigned size, u32);
-    HOT void before_store(u32 address, unsigned size);
-    HOT void on_store(u32 address, unsigned size, u32);
-    HOT void on_branch(u32 target);
-    HOT void on_retire(u32 pc, const Instruction &in, unsigned cycles);
-    void on_exception_entry(u32);
-    void on_exception_return();
-
 private:
+    template <bool in_block> friend struct Propagation;
+
     static constexpr u32 kNoPc = 1; // instructions are at even addresses
 
-    // What the instruction in progress has met.
-    struct Step {
-        const Instruction *in = nullptr;
-        u32 pc = 0;
-        Marks inputs = 0;
-        Marks address = 0;
-        Marks target = 0;      // of an indirect branch
-        Marks shown = 0;       // all that it moved or computed
-        Marks overwritten = 0; // all that this replaced
-        Label condition = 0;
-        Register source = kZero; // the last that it read
-        bool skipped = false;
-        bool branched = false;
-        u32 destination = 0;
-    };
     struct Interrupted {
         FlagLabels flags;
         u32 frame = 0;      // its address, once it has been pushed
@@ -134,19 +105,19 @@ private:
         std::optional<std::pair<u32, u32>> invocation; // the return address and sp
     };
 
-    HOT Label flags_label(FlagMask mask) const;
-    HOT void reach(u32 address, unsigned size);
-    HOT void note_outcome(bool held, bool marked);
-    HOT bool is_recording() const;
+    HOT void reach(u32 address, unsigned size)
+    {
+        const std::size_t first = (address - kFlashStart) / 2, last = first + size / 4;
+        if (last < reached.size())
+            reached[first] = reached[last] = 1;
+    }
     void invert_condition(const Instruction &in);
     void count_first_hand(std::size_t at, unsigned size);
     Marks code_marks(u32 address, unsigned size) const;
     Marks load_elsewhere(u32 address, unsigned size);
     void store_elsewhere(u32 address, Label label);
     void note(Hazard hazard, Marks marks);
-    void judge(const Instruction &in);
-    void follow_system(const Instruction &in);
-    void follow_branch(const Instruction &in);
+    void follow_branch(const Instruction &in, u32 target);
     void follow_recorded_function(u32 pc);
     void enter(u32 function);
     void leave();
@@ -154,7 +125,7 @@ private:
     void release(std::size_t rule, u32 pc, u32 address, u32 size, u32 reason = 0);
 
     Chip *chip_ = nullptr;
-    Step step_;
+    u32 pc_ = 0; // of the instruction in progress
     const Label rng_label_;
     Label outside_ = 0; // all that went to a peripheral or a special register
     Marks bus_ = 0;
