@@ -39,17 +39,20 @@ def _rank(
     leaking = conclusion.contrast.leaking
     samples = conclusion.points.positions(np.flatnonzero(leaking))[1]
     strength = np.abs(conclusion.contrast.t[leaking])
-    order = np.argsort(-strength, kind="stable")
-    pcs, peaks, counts = np.unique(
-        source.pcs[samples[order]], return_index=True, return_counts=True
-    )
+    pcs = np.array(sorted(source.places), np.uint32)
+    at = np.searchsorted(pcs, source.pcs[samples])
+    counts, highest = np.bincount(at), np.zeros(len(pcs))
+    np.maximum.at(highest, at, strength)
+    peaks = np.flatnonzero(strength == highest[at])
+    peaks = peaks[np.unique(at[peaks], return_index=True)[1]]  # the first of each instruction
 
     strongest: dict[object, tuple[Place, int]] = {}
     totals: dict[object, int] = {}
-    for index in np.argsort(peaks):
+    for point in peaks[np.lexsort((peaks, -strength[peaks]))].tolist():
+        index = at[point]
         place = source.places[int(pcs[index])]
         name = key(place)
-        strongest.setdefault(name, (place, order[peaks[index]]))
+        strongest.setdefault(name, (place, point))
         totals[name] = totals.get(name, 0) + int(counts[index])
     return [
         Leak(

@@ -67,13 +67,19 @@ def wire_finding(wires: Sequence[LeakingTerm]) -> str:
 
 
 def with_causes(
-    result: Tvla, recorder: Recorder, conclusion: Conclusion, wires: Sequence[LeakingTerm]
+    result: Tvla,
+    recorder: Recorder,
+    conclusion: Conclusion,
+    wires: Sequence[LeakingTerm],
+    *,
+    explains: bool,
 ) -> Tvla:
     """A place that only its wires give away joins the rankings, with no leaking samples."""
     if result.verdict != "leak" or not can_test_wires(recorder):
         return result
     peaks = [line.peak_sample or 0 for line in result.lines] if result.order == 1 else []
-    causes = _causes(recorder, [*(explain(recorder, peaks) if peaks else []), *wires])
+    explained = explain(recorder, peaks) if peaks and explains else []
+    causes = _causes(recorder, [*explained, *wires]) if explains else ()
     functions, lines = list(result.functions), list(result.lines)
     strongest: dict[int, LeakingTerm] = {}
     for wire in wires:

@@ -21,6 +21,7 @@ _FEWER_TRACES = 400
 _OF_A_COPROCESSOR = 128  # its cycles take a hundred times as long, and it leaks at once
 _FOR_A_CLEAN_VERDICT = 8_000  # it takes 7,600
 _WITH_RANDOM_KEYS = 4 * _FOR_A_CLEAN_VERDICT  # taking out public differences halves t
+_OF_A_SUITE = Statistic(explains_expected=False)
 _SUITE_SEED = 1  # which functions leak depends on the fixed key, so every night uses the same one
 
 
@@ -32,11 +33,11 @@ def check_power(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
     board = lab.bench.board(endpoint.board)
     is_final = bool(board.traces)
     for campaign in () if board.is_host else _campaigns(lab, endpoint, plan):
-        results = list(attempt_campaign(lab, endpoint, campaign, Statistic()))
+        results = list(attempt_campaign(lab, endpoint, campaign, _OF_A_SUITE))
         for result in () if is_final else results:
             if traces := _traces_to_settle(result):
                 enough = replace(campaign, traces=traces)
-                results = list(attempt_campaign(lab, endpoint, enough, Statistic()))
+                results = list(attempt_campaign(lab, endpoint, enough, _OF_A_SUITE))
         is_final |= any(result.status == "failed" for result in results)
         yield from results
 

@@ -33,6 +33,7 @@ class LiveTest:
     ) -> None:
         recorder.samples = statistic.choose(recorder.samples)
         self._recorder, self._effect, self._cluster = recorder, statistic.effect, cluster
+        self._explains_expected = statistic.explains_expected
         self._stops = checkpoints(recorder.campaign.traces)
         points = statistic.points(len(recorder.samples), recorder.code_bits)
         self.assessment = Assessment(points, recorder.code_bits)
@@ -122,7 +123,8 @@ class LiveTest:
             notes=coverage.notes + recorder.notes(),
             seed=campaign.seed,
         )
-        return with_causes(result, recorder, conclusion, wires)
+        explains = about.claims_no_leak or self._explains_expected
+        return with_causes(result, recorder, conclusion, wires, explains=explains)
 
 
 def known_leak(

@@ -3,7 +3,7 @@
 import math
 import os
 import resource
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hopelab.analysis.assessment import DEFAULT_EFFECT
@@ -25,6 +25,7 @@ class Statistic:
     pairs: int = 0  # also test each pair of samples up to this far apart
     samples: range | None = None
     effect: float = DEFAULT_EFFECT
+    explains_expected: bool = True  # also finds the causes of a leak that nobody denied
 
     def __post_init__(self) -> None:
         self.points(1)
@@ -49,7 +50,7 @@ class Statistic:
 
     def options(self) -> dict[str, Any]:
         """As the fields of a TvlaRequest."""
-        return not_default(self)
+        return not_default(replace(self, explains_expected=True))
 
 
 def _require_memory(points: Points, is_packed: bool) -> None:
