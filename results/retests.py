@@ -1,5 +1,7 @@
 """Whether a good result tried enough to speak against an earlier failure of the same check."""
 
+import re
+
 from hopelab.results.records import (
     Benchmark,
     Check,
@@ -7,6 +9,7 @@ from hopelab.results.records import (
     Exchange,
     Memory,
     Tamper,
+    TimingTest,
     Tvla,
 )
 
@@ -22,9 +25,19 @@ def is_retest(later: Check, failed: Check) -> bool:
             return later.rounds >= failed.rounds
         case Tvla(), Tvla():
             return _would_show_the_leak(later, failed)
+        case TimingTest(), TimingTest():
+            return later.samples >= failed.samples or _asked_for_as_many(later, failed)
         case Tamper(), Tamper():  # another seed picks other bytes
             return later.seed == failed.seed or all(p.covered == p.size for p in later.parts)
     return _operations(later) >= _operations(failed)
+
+
+def _asked_for_as_many(later: TimingTest, failed: TimingTest) -> bool:
+    """A test takes more samples to confirm a difference, so its command passes with fewer."""
+    now, then = (re.search(r" --samples (\d{1,9})\b", each.reproduce) for each in (later, failed))
+    if now and then:
+        return int(now[1]) >= int(then[1])
+    return not (now or then) and "--harness" in failed.paths  # both took the default
 
 
 def _would_show_the_leak(later: Tvla, failed: Tvla) -> bool:

@@ -33,6 +33,13 @@ def tamper(seed, covered=100, status="passed"):
     return r.Tamper(subject=M0, status=status, parts=[part], seed=seed)
 
 
+def timing(samples, asked, status="passed"):
+    command = f"hopelab ct --only timing --samples {asked}"
+    return r.TimingTest(
+        subject=M0, status=status, operation="decaps", samples=samples, reproduce=command
+    )
+
+
 def commit(number, **fields):
     return Source(commit=f"{number:040x}", order=(1_000, number), **fields)
 
@@ -124,6 +131,8 @@ def test_a_crash_needs_a_run_as_wide_to_answer_it(store):
         ),
         (tamper(1, status="failed"), tamper(2), tamper(1)),
         (tamper(1, status="failed"), tamper(2, 599), tamper(2, 600)),
+        (timing(2_000, 2_000, "failed"), timing(16, 16), timing(2_000, 2_000)),
+        (timing(800, 48, "failed"), timing(16, 16), timing(48, 48)),
         (LEAK, make.tvla(), CLEAN),
         (LEAK, but(CLEAN, traces=99), but(CLEAN, traces=100)),
         (LEAK, make.tvla(make.subject(leakage_model="hamming-weight"), {}), CLEAN),
