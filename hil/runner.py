@@ -21,7 +21,7 @@ from hopelab.results.compare import MEASURED_TOLERANCE
 from hopelab.results.provenance import source_of
 from hopelab.results.records import Run, RunInfo, Selection
 from hopelab.results.storage.failures import RunDamaged
-from hopelab.results.store import Store
+from hopelab.results.store import Store, means_latest
 
 
 def record_run(
@@ -55,7 +55,7 @@ def record_run(
             operations=tuple(plan.operations),
         ),
     )
-    if against and baseline == "latest":
+    if against and baseline and means_latest(baseline):
         baseline = against.run  # this run is about to become the latest
     is_suite = name in SUITES
     with store.record(info) as recording:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -9,16 +10,18 @@ from typing import Literal
 import sqlalchemy as sa
 
 from hopelab.errors import InputError
-from hopelab.results import output_files
+from hopelab.results import documents, output_files
+from hopelab.results.compare import lost_checks
 from hopelab.results.output_files import OutputFile
 from hopelab.results.queries import Page
-from hopelab.results.records import GOOD, UNFINISHED, Record
+from hopelab.results.records import GOOD, UNFINISHED, Record, RunInfo
 from hopelab.results.records.base import Text
 from hopelab.results.records.run import Moment
 from hopelab.results.snapshot import RunSnapshot
 from hopelab.results.storage.failures import RunDamaged, reading
 from hopelab.results.storage.schema import baselines, runs
 from hopelab.results.store import Store
+from hopelab.results.wording import count, few
 
 _LINE_DEPTH = 3  # file, snapshot, checks: each check is then one line of a diff
 _FORMAT = "hopelab-baseline"
@@ -51,12 +54,21 @@ class BaselineFile(Record):
     snapshot: RunSnapshot
 
 
-def accept(store: Store, run_id: str, reason: str, file: Path | None = None) -> Acceptance:
-    """Make a run the baseline of its suite on its bench, and write it to `file` if given."""
+def accept(
+    store: Store, run_id: str, reason: str, file: Path | None = None, *, drop_checks: bool = False
+) -> Acceptance:
+    """Make a run the baseline of its suite on its bench, and write it to `file` if given.
+
+    Without `drop_checks`, the run must have asked for every check of the baseline that it replaces.
+    With a file, only the file counts: a team may keep one for each folder.
+    """
     if not reason.strip():
         raise InputError("a baseline needs a reason: say why these figures are the ones to keep")
     info, snapshot = store.info(run_id), store.checked_snapshot(run_id)
     _require_fit(snapshot)
+    if not drop_checks:
+        replaced = _in_file(file) if file else _stored(store, info)
+        _require_as_wide(snapshot, replaced, str(file or "the current baseline"))
     acceptance = Acceptance(
         run=run_id,
         suite=info.suite,
@@ -73,8 +85,18 @@ def accept(store: Store, run_id: str, reason: str, file: Path | None = None) -> 
     with store.database.begin() as connection:
         connection.execute(baselines.insert().values(run=number, run_id=run_id, **terms))
         # What a team accepts is the whole of its night, however it was narrowed.
-        connection.execute(runs.update().where(runs.c.id == run_id).values(narrowed=False))
+        whole = runs.update().values(narrowed=runs.c.bisecting)
+        connection.execute(whole.where(runs.c.id == run_id))
     return acceptance
+
+
+def dropped_by(store: Store, run_id: str, file: Path | None) -> dict[str, list[str]]:
+    """The checks that accepting this run would stop gating, by the baseline that has them."""
+    snapshot = store.snapshot(run_id)
+    replaced = {"the stored baseline": _stored(store, store.info(run_id))}
+    replaced |= {str(file): _in_file(file)} if file else {}
+    lost = {name: list(lost_checks(old, snapshot)) for name, old in replaced.items() if old}
+    return {name: keys for name, keys in lost.items() if keys}
 
 
 def history(
@@ -121,6 +143,32 @@ def is_baseline_file(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return _FORMAT.encode() in file.read(_HEAD_BYTES)
+
+
+def _stored(store: Store, run: RunInfo) -> RunSnapshot | None:
+    """None for a damaged one too, since a new baseline is the cure for that."""
+    with suppress(RunDamaged):
+        if accepted := current(store, run.suite, run.bench):
+            return store.snapshot(accepted.run)
+    return None
+
+
+def _in_file(file: Path) -> RunSnapshot | None:
+    """Likewise."""
+    with suppress(InputError, OSError):
+        if is_baseline_file(file):
+            return documents.read(BaselineFile, file).snapshot
+    return None
+
+
+def _require_as_wide(snapshot: RunSnapshot, replaced: RunSnapshot | None, name: str) -> None:
+    lost = lost_checks(replaced, snapshot) if replaced else {}
+    if left_out := [key for key, by_options in lost.items() if by_options]:
+        raise InputError(
+            f"run {snapshot.run[:8]} left out {count(len(left_out), 'check')} of {name}, "
+            f"which would no longer be gated\n  {'; '.join(few(left_out))}\n"
+            "  nothing was changed; accept a run that has them, or give --drop-checks"
+        )
 
 
 def _require_fit(snapshot: RunSnapshot) -> None:

@@ -2,9 +2,10 @@
 
 import re
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from hopelab.results.records import SUITE_NAMES
 from hopelab.results.requests import RunRequest
@@ -25,6 +26,15 @@ class Terms:
     tolerance: float | None = None  # for measured cycles, if not the usual one
     other_bench: str | None = None  # that the baseline was accepted on, if not the run's
     reason: str = ""  # for which it was accepted
+    # As in provenance. Only the machine that made the run has the files to look at.
+    tracked_as: Callable[[Path, Path], Path | None] = lambda path, folder: None
+
+
+class _Copy(NamedTuple):
+    """Both are shell text."""
+
+    making: str
+    path: str
 
 
 def repeat(baseline: RunSnapshot, run: RunSnapshot, key: str, terms: Terms) -> str:
@@ -42,15 +52,43 @@ def bisect(baseline: RunSnapshot, run: RunSnapshot, key: str, terms: Terms) -> s
         return ""
     if _entry(baseline, run, key).reproduce:  # the lab cannot rebuild a harness's ELF
         return ""
-    steps = [f"git bisect start {bad} {good}"]
-    command = repeat(baseline, run, key, terms)
-    if terms.file:  # an older commit has another version of the file, or none
-        steps.insert(0, f'kept=$(mktemp) && cp -- {shlex.quote(terms.file)} "$kept"')
-        command = _request(baseline, run, key, terms).command_line() + ' --baseline "$kept"'
+    copies = _copies(_entry(baseline, run, key), terms)
+    originals = {"baseline": baseline.run[:8]} | dict.fromkeys(copies)
+    request = _request(baseline, run, key, terms).model_copy(update=originals)
+    options = (f"--{option} {copy.path}" for option, copy in copies.items())
+    command = " ".join((request.command_line(), *options))
     # --bisect skips the commits that do not build, which may be the very ones to find.
     unbuilt = any(e.kind == "build" and e.status == "failed" for e in run.checks.values())
-    steps.append(f"git bisect run {command} {'--bisect-build' if unbuilt else '--bisect'}")
+    steps = [
+        *(["kept=$(mktemp -d)"] if copies.keys() - {"bench"} else []),
+        *(copy.making for copy in copies.values()),
+        f"git bisect start {bad} {good}",
+        f"git bisect run {command} {'--bisect-build' if unbuilt else '--bisect'}",
+        *(['rm -- "$bench"'] if "bench" in copies else []),
+    ]
     return " &&\n".join(steps)
+
+
+def _copies(entry: Entry, terms: Terms) -> dict[str, _Copy]:
+    """Of what judges the code, by option. An older commit has another version of it, or none."""
+    copies = {}
+    files = (("marks", entry.paths.get("--marks"), "toml"), ("baseline", terms.file, "json"))
+    for option, file, ending in files:
+        if file:
+            path = f'"$kept/{option}.{ending}"'
+            copies[option] = _Copy(f"cp -- {shlex.quote(file)} {path}", path)
+    code = Path(entry.paths.get("--scheme", "."))
+    reference, bench = entry.paths.get("--reference"), entry.paths.get("--bench")
+    if reference and (inside := terms.tracked_as(Path(reference), code)):
+        # The whole tree, for a folder has a build file beside it, and links to its neighbours.
+        making = 'git checkout-index --all --prefix="$kept/tree/"'
+        copies["reference"] = _Copy(making, f'"$kept/tree/"{shlex.quote(str(inside))}')
+    if bench and terms.tracked_as(Path(bench), code):
+        # Beside the original, since the paths in it count from its folder.
+        name, original = shlex.quote(f"{bench}.XXXXXX"), shlex.quote(bench)
+        making = f'bench=$(mktemp -- {name}) && cp -- {original} "$bench"'
+        copies["bench"] = _Copy(making, '"$bench"')
+    return copies
 
 
 def _entry(baseline: RunSnapshot, run: RunSnapshot, key: str) -> Entry:

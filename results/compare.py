@@ -24,6 +24,8 @@ from hopelab.results.snapshot import Entry, RunSnapshot
 MEASURED_TOLERANCE = 0.005  # of the cycles; simulated ones are exact and get none
 _PLAIN = "plain classes"  # the method of a leakage test that names none
 _TRACES_TOLERANCE = 0.1  # |t| grows as the root of the count, so it moves by half of this
+# The worst first, by metric: wrong results, secrets in the time, secrets in the power. Then costs.
+_GRAVEST = ("status", "finding", "leak", "check")
 
 
 def allowed_rise(percent: float | None) -> float:
@@ -60,7 +62,7 @@ def compare(baseline: RunSnapshot, run: RunSnapshot, terms: Terms | None = None)
             command = commands.repeat(baseline, run, key, terms) if regressed else ""
             fields = vars(replace(note, origin=note.origin or origin))
             changes.append(Change(key=key, reproduce=command, **fields))
-    changes.sort(key=lambda change: get_args(Effect).index(change.effect))
+    changes.sort(key=lambda change: (get_args(Effect).index(change.effect), _rank(change, run)))
     verdict = _verdict(changes, compared)
     first = changes[0].key if verdict == "regression" else None
     scheme = (baseline.checks | run.checks)[first].scheme if first else ""
@@ -91,6 +93,27 @@ def compare_overlap(baseline: RunSnapshot, run: RunSnapshot, terms: Terms) -> Co
     return found.model_copy(
         update={"verdict": _verdict(changes, found.compared), "changes": changes}
     )
+
+
+def lost_checks(baseline: RunSnapshot, run: RunSnapshot) -> dict[str, bool]:
+    """What the baseline gates and the run would not, and whether the run's options are why."""
+    is_as_deep = run.suite in SUITE_NAMES and baseline.suite in ("quick", run.suite)
+    lost = {}
+    for key, old in baseline.checks.items():
+        new = run.checks.get(key)
+        if old.status not in GOOD or (new and new.ran and new.costs.keys() >= old.costs.keys()):
+            continue
+        is_asked_for = is_as_deep and _selected(run.selection, baseline, old)
+        lost[key] = bool(new or not is_asked_for or _named_by_baseline_alone(baseline, old, run))
+    return lost
+
+
+def _rank(change: Change, run: RunSnapshot) -> int:
+    """A failed build follows the checks that it stopped: one of those is quicker to bisect."""
+    if change.effect != "regression" or change.metric not in _GRAVEST:
+        return len(_GRAVEST) + 1
+    is_build = change.key in run.checks and run.checks[change.key].kind == "build"
+    return len(_GRAVEST) if is_build else _GRAVEST.index(change.metric)
 
 
 def _ties_to_a_bench(key: str, baseline: RunSnapshot, run: RunSnapshot) -> bool:

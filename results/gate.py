@@ -7,9 +7,10 @@ from hopelab.errors import LabError
 from hopelab.results import baseline, documents
 from hopelab.results.commands import Terms
 from hopelab.results.compare import MEASURED_TOLERANCE, compare, compare_overlap
+from hopelab.results.provenance import tracked_as
 from hopelab.results.records import Change, Comparison, Run
 from hopelab.results.snapshot import RunSnapshot
-from hopelab.results.store import NotFound, Store
+from hopelab.results.store import NotFound, Store, means_latest
 
 USUAL_FILE = Path("baseline.json")
 _MOST_TRIED = 8  # each new container may have left a bench's name behind
@@ -41,14 +42,15 @@ def judge(
     tolerance: float = MEASURED_TOLERANCE,
 ) -> Comparison:
     """With no `reference`, use the baseline of this suite and bench, or else the nearest one."""
-    terms = Terms(None, store.data, None if tolerance == MEASURED_TOLERANCE else tolerance)
+    unusual = None if tolerance == MEASURED_TOLERANCE else tolerance
+    terms = Terms(data=store.data, tolerance=unusual, tracked_as=tracked_as)
     if reference is None:
         if own := baseline.current(store, run.suite, run.bench):
             terms = replace(terms, reason=own.reason)
             return compare(store.checked_snapshot(own.run), RunSnapshot.of(run), terms)
         return _judge_by_others(store, run, terms)
     against = find_baseline(store, reference)
-    if reference == "latest" and against.run == run.id:
+    if means_latest(reference) and against.run == run.id:
         raise NotFound("the latest run is this one; name the baseline by its id or its file")
     if _is_file(reference):
         terms = _of_file(terms, reference)
@@ -61,7 +63,7 @@ def judge_command(store: Store, run: Run) -> Comparison | None:
     if not accepted:
         return None
     nearest = min(accepted, key=lambda each: each.bench != run.bench)
-    other = _stored(store, nearest, run, Terms(data=store.data))
+    other = _stored(store, nearest, run, Terms(data=store.data, tracked_as=tracked_as))
     return compare_overlap(other.snapshot, RunSnapshot.of(run), other.terms)
 
 

@@ -1,4 +1,4 @@
-"""Finds the commit that a folder of sources is at."""
+"""Asks git about sources: the commit that they are at, and whether it tracks them."""
 
 import subprocess
 from pathlib import Path
@@ -18,6 +18,18 @@ def source_of(folder: Path) -> Source:
     order = (int(seconds), int(depth)) if seconds.isdigit() and depth else None
     changes = _git(folder, "status", "--porcelain", "--untracked-files=normal", "--", ".")
     return Source(commit=commit, dirty=changes != "", title=title.strip(), order=order)
+
+
+def tracked_as(path: Path, folder: Path) -> Path | None:
+    """From the top of the checkout that holds `folder`, if that checkout tracks `path`."""
+    top, path = _git(folder, "rev-parse", "--show-toplevel"), path.resolve()
+    if top and _git(Path(top), "--literal-pathspecs", "ls-files", "--", str(path)):
+        return path.relative_to(top) if path.is_relative_to(top) else None
+    return None
+
+
+def is_being_bisected(folder: Path) -> bool:
+    return _git(folder, "bisect", "log") is not None
 
 
 def _git(folder: Path, *arguments: str) -> str | None:

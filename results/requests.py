@@ -35,7 +35,7 @@ BENCHMARK_SEEDS = 20
 MOST_JOBS = 64
 # A command says first what it runs, whichever class declares the option.
 _LEADING = ("suite", "checks", "boards", "schemes", "bench", "impls")
-_NOT_REPEATED = ("progress", "upload", "jobs")
+_NOT_REPEATED = ("progress", "upload", "jobs", "bisect", "bisect_build")
 _END = 2**62  # of a span with no end
 
 
@@ -151,7 +151,22 @@ class BuildRequest(Request):
     command = "build"
 
 
-class ChecksRequest(Request):
+class VerdictRequest(Request):
+    """Of a command that passes or fails the code, and so can be a step of `git bisect run`."""
+
+    bisect: Annotated[bool, Help("", "For git bisect run: exit 125 if there is no verdict.")] = (
+        False
+    )
+    bisect_build: Annotated[bool, Help("", "As --bisect, but code that does not build is bad.")] = (
+        False
+    )
+
+    @property
+    def bisecting(self) -> bool:
+        return self.bisect or self.bisect_build
+
+
+class ChecksRequest(VerdictRequest):
     jobs: Annotated[
         int | None,
         Field(ge=1, le=MOST_JOBS),
@@ -177,12 +192,6 @@ class RunRequest(ChecksRequest):
     upload: Annotated[
         str | None, Help("URL", "Send the run to this server. Default: $HOPELAB_UPLOAD_URL.")
     ] = None
-    bisect: Annotated[bool, Help("", "For git bisect run: exit 125 if there is no verdict.")] = (
-        False
-    )
-    bisect_build: Annotated[bool, Help("", "As --bisect, but code that does not build is bad.")] = (
-        False
-    )
 
 
 class KatRequest(ChecksRequest):
@@ -235,7 +244,7 @@ _CLASSES = (
 _CENTRED = Help("", "With --from: the mean trace was subtracted from each trace.", ("--centered",))
 
 
-class TvlaRequest(Request):
+class TvlaRequest(VerdictRequest):
     command = "tvla"
 
     harness: HarnessFile = None

@@ -40,6 +40,10 @@ class Conflict(InputError):
     """Another run is stored under the same id."""
 
 
+def means_latest(reference: str | Path) -> bool:
+    return isinstance(reference, str) and reference.strip().lower() == "latest"
+
+
 def _url_of(data: Path, *, create: bool = True) -> str | sa.URL:
     """The database that HOPELAB_DATABASE_URL names, or else SQLite in the folder `data`."""
     if url := os.environ.get(URL_VARIABLE):
@@ -119,11 +123,14 @@ class Store:
         return True
 
     def resolve(self, reference: str) -> str:
-        """The id of the run that "latest", or the first characters of an id, stands for."""
+        """The id of the run that "latest", or the first characters of an id, stands for.
+
+        A bisection's step is never the latest run: it speaks of an old commit.
+        """
         query = sa.select(runs.c.id).order_by(runs.c.started.desc(), runs.c.number.desc())
         prefix = reference.strip().lower()
-        if prefix == "latest":
-            query = query.limit(1)
+        if means_latest(reference):
+            query = query.where(~runs.c.bisecting).limit(1)
         elif prefix.isascii() and prefix.isalnum():
             query = query.where(runs.c.id.startswith(prefix)).limit(2)
         else:
@@ -132,9 +139,13 @@ class Store:
             ids: list[str] = list(connection.scalars(query))
         if len(ids) > 1:
             raise NotFound(f"several runs have ids that begin with {prefix}; give more of the id")
+        if not ids and means_latest(reference):
+            raise NotFound(
+                "no run is stored yet; make one with `hopelab run`\n"
+                "  a step of a bisection counts only if you give its id"
+            )
         if not ids:
-            latest = "no run is stored yet; make one with `hopelab run`"
-            raise NotFound(latest if prefix == "latest" else f"no run {reference!r} is stored")
+            raise NotFound(f"no run {reference!r} is stored")
         return ids[0]
 
     def info(self, run_id: str) -> RunInfo:

@@ -26,7 +26,6 @@ from hopelab.results.requests import (
     CtRequest,
     InteropRequest,
     KatRequest,
-    Request,
     RunRequest,
 )
 from hopelab.results.store import Store
@@ -64,7 +63,7 @@ def run(request: RunRequest) -> Run:
             command=request.command_line(),
             baseline=request.baseline,
             tolerance=tolerance,
-            bisecting=request.bisect or request.bisect_build,
+            bisecting=request.bisecting,
         )
         if server:
             _upload(lab, store, server, finished)
@@ -142,10 +141,17 @@ def _usual_jobs() -> int:
     return int(named or min(usable_cores(), _MOST_USUAL_JOBS))
 
 
-def _record(request: Request, plan: Plan, lab: Lab | None = None) -> Run:
+def _record(request: ChecksRequest, plan: Plan, lab: Lab | None = None) -> Run:
     """The run is stored under the command's name."""
     with lab or Lab.for_request(request) as opened, Store.open(data_folder(request.data)) as store:
-        return record_run(opened, plan, store, name=request.command, command=request.command_line())
+        return record_run(
+            opened,
+            plan,
+            store,
+            name=request.command,
+            command=request.command_line(),
+            bisecting=request.bisecting,
+        )
 
 
 def _upload(lab: Lab, store: Store, server: str, finished: Run) -> None:

@@ -67,7 +67,14 @@ def recorded(
 ) -> Iterator[Recording]:
     """The earlier run stays as it is. Whatever failed in it fails the new one too."""
     command = request.command_line()
-    info = RunInfo(suite="tvla", seed=seed, command=command, lab_version=__version__, source=source)
+    info = RunInfo(
+        suite="tvla",
+        seed=seed,
+        command=command,
+        bisecting=request.bisecting,
+        lab_version=__version__,
+        source=source,
+    )
     if earlier:
         taken_over = {name: getattr(earlier, name) for name in ("seed", "source", "selection")}
         info = info.model_copy(

@@ -19,7 +19,7 @@ from hopelab.results.records import Problem, Result, Run, RunInfo, Selection
 from hopelab.results.requests import CtRequest, TvlaRequest
 from hopelab.results.store import Store
 
-_ALWAYS = ("harness", "marks", "seed", "data", "progress")
+_ALWAYS = ("harness", "marks", "seed", "data", "progress", "bisect", "bisect_build")
 _NOT_REPEATED = ("data", "keep", "workers", "scheduler", "joined")
 
 
@@ -79,6 +79,7 @@ def ct_of_harness(request: CtRequest, parts: Sequence[str]) -> Run:
         suite=request.command,
         seed=seed,
         command=request.command_line(),
+        bisecting=request.bisecting,
         lab_version=__version__,
         source=source_of(harnessed.path.parent),
         selection=Selection(

@@ -26,6 +26,7 @@ def render(run: Run) -> str:
     suite.set("timestamp", run.started.strftime("%Y-%m-%dT%H:%M:%S"))
     properties = SubElement(suite, "properties")
     facts = {"run": run.id, "commit": run.source.commit or "", "dirty": str(run.source.dirty)}
+    facts |= {"step of a bisection": "True"} if run.bisecting else {}
     for scheme, source in folder_sources(run.results).items():
         facts |= {f"commit of {scheme}": source.commit or "", f"dirty {scheme}": str(source.dirty)}
     for name, value in facts.items():

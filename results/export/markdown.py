@@ -27,7 +27,8 @@ def render(run: Run) -> str:
         *against_baseline(run),
         *whole.summary(run),
     ]
-    title = f"# hopelab {_text(run.suite)}: {whole.headline_of(run).text}"
+    step = ", a step of a bisection" if run.bisecting else ""
+    title = f"# hopelab {_text(run.suite)}{step}: {whole.headline_of(run).text}"
     return "\n\n".join(filter(None, (title, *_parts(blocks)))) + "\n"
 
 

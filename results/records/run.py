@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, AwareDatetime, Field, model_validator
 
-from hopelab.results.records.base import GOOD, Name, Record, Source, Status, Text
+from hopelab.results.records.base import GOOD, Check, Name, Record, Source, Status, Text
 from hopelab.results.records.benchmark import Benchmark
 from hopelab.results.records.changes import Comparison
 from hopelab.results.records.correctness import Interop, KnownAnswers, Problem, Signatures
@@ -115,13 +115,13 @@ class Run(RunInfo):
         return self
 
     @property
-    def is_unbuilt(self) -> bool:
-        problems = (result for result in self.results if isinstance(result, Problem))
-        return any((each.stage, each.status) == ("build", "failed") for each in problems)
-
-    @property
     def info(self) -> RunInfo:
         return RunInfo(**{field: getattr(self, field) for field in RunInfo.model_fields})
+
+
+def is_unbuilt(results: Iterable[Check]) -> bool:
+    problems = (result for result in results if isinstance(result, Problem))
+    return any((each.stage, each.status) == ("build", "failed") for each in problems)
 
 
 def folder_sources(results: Iterable[Result]) -> dict[str, Source]:

@@ -101,7 +101,7 @@ def changes(
     else:
         yield b.Paragraph("The two runs have no check in common.")
     if comparison.bisect:
-        yield b.Paragraph(b.Span("To find the commit:", "strong"))
+        yield b.Paragraph(b.Span("To find the commit of the first regression:", "strong"))
         yield b.Command(comparison.bisect, "")
 
 

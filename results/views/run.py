@@ -16,12 +16,14 @@ from hopelab.results.records import (
     Run,
     RunInfo,
     RunStatus,
+    Selection,
     Status,
 )
 from hopelab.results.views import blocks as b
 from hopelab.results.views.changes import gate_sentence
 from hopelab.results.views.shared import origins
 from hopelab.results.wording import count
+from hopelab.schemes import BUILT_IN
 from hopelab.schemes.ring_lwe import COPROCESSOR
 
 NEEDS_ATTENTION = tuple(status for status in WORST_FIRST if status not in GOOD)
@@ -68,8 +70,36 @@ def counted(checks: Iterable[_Judged], comparison: Comparison | None) -> Counter
 
 def coverage(run: RunInfo) -> str:
     """What the verdict was held against, and what it leaves out."""
-    narrowed = " Only part of the suite was run." if run.selection.narrowed else ""
-    return gate_sentence(run.comparison) + narrowed
+    parts = left_out(run.selection, of_more_schemes=_is_of_more_schemes(run))
+    narrowed = f"Left out: {'; '.join(parts)}." if parts else ""
+    return " ".join(filter(None, (step_sentence(run), gate_sentence(run.comparison), narrowed)))
+
+
+def step_sentence(run: RunInfo) -> str:
+    commit = f"commit {run.source.commit[:8]}" if run.source.commit else "the commit that it tried"
+    return f"This run is a step of a bisection, and speaks only of {commit}." * run.bisecting
+
+
+def left_out(selection: Selection, *, of_more_schemes: bool = False) -> list[str]:
+    """Naming the schemes says what to test, so by itself it leaves nothing out."""
+    has_every_check = views.VIEWS.keys() - {"problem"} <= set(selection.checks)
+    chosen = {
+        "check": () if has_every_check else selection.checks,
+        "board": selection.boards,
+        "scheme": selection.schemes if of_more_schemes else (),
+        "implementation": selection.impls,
+        "operation": selection.operations,
+    }
+    return [f"any {noun} but {', '.join(names)}" for noun, names in chosen.items() if names]
+
+
+def _is_of_more_schemes(run: RunInfo) -> bool:
+    """Whether it is some of the nightly suite's own, or passed against a wider baseline."""
+    found = run.comparison
+    if found and found.same_selection:
+        return False
+    is_some_built_in = run.suite == "nightly" and set(run.selection.schemes) < BUILT_IN.keys()
+    return is_some_built_in or bool(found and found.verdict == "no-regression")
 
 
 def tally(counts: Mapping[Status, int]) -> tuple[b.Span, ...]:

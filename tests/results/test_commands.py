@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 from hopelab.errors import InputError
-from hopelab.results import baseline, documents
+from hopelab.results import baseline, documents, gate
 from hopelab.results.archive import Archive
+from hopelab.results.records import Selection
 from hopelab.results.store import Store
+from hopelab.results.views.run import coverage
 from support import records as make
 from support.cli import hopelab, hopelab_json
 
@@ -150,3 +152,78 @@ def test_pruning_gives_the_disk_back_and_keeps_the_verdict():
     assert hopelab_json("prune", "--curves-older-than", 90) == {"curves_deleted": 1}
     assert database.stat().st_size < 200_000
     assert hopelab_json("export")["run"]["results"][0]["max_t"] == run.results[0].max_t
+
+
+def test_a_step_of_a_bisection_is_never_the_latest_run():
+    step = stored(make.kat(), bisecting=True, nights_ago=3)
+    assert "only if you give its id" in hopelab("export", status=2).stderr
+    night = stored(make.kat(status="failed"), make.ct(), nights_ago=1)
+    stored(make.ct(), bisecting=True)
+    assert hopelab("export").stdout.startswith("# hopelab nightly: Failed")
+    assert hopelab_json("compare", status=3)["run"] == night.id
+    assert night.short_id in hopelab("baseline", "accept", "--reason", "x", status=2).stderr
+    assert "is this one" in hopelab("compare", "--baseline", "Latest", status=2).stderr
+    for form in ("markdown", "html", "junit"):
+        assert "step of a bisection" in hopelab("export", step.id, "--format", form).stdout
+    assert "step of a bisection" in hopelab("compare", step.id, status=3).stdout
+
+
+BOTH = make.benchmark(operations=["keypair", "decaps"])
+
+
+@pytest.mark.parametrize("file", [None, Path("baseline.json")])
+@pytest.mark.parametrize(
+    ("results", "fields"),
+    [
+        ([BOTH], {"selection": Selection(checks=["benchmark"])}),
+        ([make.kat(), make.benchmark()], {"selection": Selection(operations=["keypair"])}),
+        ([make.kat(make.subject(scheme="kem"))], {"selection": Selection(schemes=["kem"])}),
+    ],
+)
+def test_a_narrower_run_replaces_a_baseline_only_when_told_to(file, results, fields):
+    wide, narrow = stored(make.kat(), BOTH), stored(*results, **fields)
+    with Store.open(Path("hopelab-data")) as store:
+        baseline.accept(store, wide.id, "good", file)
+        with pytest.raises(InputError, match=r"left out \d checks? of"):
+            baseline.accept(store, narrow.id, "narrow", file)
+        assert baseline.current(store, "nightly", "bench-a").run == wide.id
+        assert not file or wide.id in file.read_text()
+        baseline.accept(store, narrow.id, "narrow", file, drop_checks=True)
+        assert baseline.current(store, "nightly", "bench-a").run == narrow.id
+
+
+def test_accepting_says_what_is_lost_and_nothing_else():
+    accept = "baseline", "accept", "--reason", "good", "--file", "baseline.json"
+    named = Selection(schemes=["newhope"])
+    stored(make.kat(), make.ct(), BOTH, selection=named, nights_ago=3)
+    assert len(hopelab(*accept).stdout.splitlines()) == 2
+    stored(make.kat(), BOTH, selection=named, nights_ago=2)
+    assert "lacks 1 check that baseline.json had: ct m4" in hopelab(*accept).stdout
+    stored(BOTH, suite="benchmark", selection=Selection(checks=["benchmark"]))
+    assert "left out 1 check of baseline.json" in hopelab(*accept, status=2).stderr
+    assert "left out any check but benchmark" in hopelab(*accept, "--drop-checks").stdout
+
+
+@pytest.mark.parametrize(
+    ("selection", "left_out"),
+    [
+        ({"schemes": ["ml-kem-512"]}, ""),
+        ({"schemes": ["newhope"]}, " Left out: any scheme but newhope."),
+        (
+            {"schemes": ["ml-kem-512"], "checks": ["kat", "ct"], "boards": ["m4"]},
+            " Left out: any check but kat, ct; any board but m4.",
+        ),
+    ],
+)
+def test_a_run_says_what_it_left_out(selection, left_out):
+    said = coverage(make.run(make.kat(), selection=Selection(**selection)))
+    assert said.endswith(f"regressions were not checked.{left_out}")
+
+
+def test_a_pass_on_some_of_the_baselines_folders_says_so():
+    one, other = (make.kat(make.subject(scheme=name)) for name in "ab")
+    both = stored(one, other, selection=Selection(schemes=["a", "b"]))
+    part = make.run(one, selection=Selection(schemes=["a"]))
+    with Store.open(Path("hopelab-data")) as store:
+        judged = part.model_copy(update={"comparison": gate.judge(store, part, both.id)})
+    assert coverage(judged).endswith("Left out: any scheme but a.")

@@ -256,6 +256,16 @@ def test_a_bisection_runs_between_the_commits_of_the_code_that_changed():
     assert script(None, None, make.problem(M0, "failed", "build")).endswith(" --bisect-build")
 
 
+def test_the_gravest_regression_leads_and_is_the_one_bisected():
+    before = [make.benchmark(), make.tvla(leaks={}), make.ct(), make.kat()]
+    after = [make.benchmark(stack=9_000), make.tvla(), make.ct(findings=[make.finding()])]
+    fields = {"baseline_fields": {"source": at("a")}, "source": at("b")}
+    found = held(before, [*after, make.kat()], **fields)
+    assert [*dict.fromkeys(c.key.split()[0] for c in found.changes)] == ["ct", "tvla", "benchmark"]
+    assert " --check ct " in found.bisect
+    assert " --check kat " in held(before, [*after, make.kat(status="failed")], **fields).bisect
+
+
 @pytest.mark.parametrize(("stage", "narrowed"), [("benchmark", True), ("build", False)])
 def test_the_command_of_a_crash_runs_only_its_check(stage, narrowed):
     [change] = held([make.kat()], [make.kat(), make.problem(status="failed", stage=stage)]).changes

@@ -25,7 +25,7 @@ def store():
 def accept(store, *results, file=None, **fields):
     run = make.run(*results, **fields)
     store.add(run)
-    baseline.accept(store, run.id, "good", file)
+    baseline.accept(store, run.id, "good", file, drop_checks=True)
     return run.id
 
 

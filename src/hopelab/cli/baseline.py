@@ -24,6 +24,9 @@ def accept(
     file: Annotated[
         Path | None, typer.Option("--file", metavar="FILE", help="Also write it here, to commit.")
     ] = None,
+    drop_checks: Annotated[
+        bool, typer.Option("--drop-checks", help="Replace a baseline that has more checks.")
+    ] = False,
     bench: BenchOption = None,
     data: DataOption = DEFAULT_DATA,
     as_json: JsonOption = False,
@@ -35,20 +38,27 @@ def accept(
     """
     from hopelab.results import baseline, queries
     from hopelab.results.store import Store
+    from hopelab.results.views.run import left_out, step_sentence
     from hopelab.results.wording import count, few
 
     with Store.open(data, create=False) as store:
         run_id = store.resolve(run)
-        accepted = baseline.accept(store, run_id, reason, file)
+        dropped = baseline.dropped_by(store, run_id, file)
+        accepted = baseline.accept(store, run_id, reason, file, drop_checks=drop_checks)
         info, checks = store.info(run_id), queries.checks(store, run_id)
     if as_json:
-        output.print_json(accepted.model_dump(mode="json"))
+        output.print_json(accepted.model_dump(mode="json") | {"dropped": dropped})
         return
     output.say(f"Run {info.short_id} is now the baseline of {info.suite} on {info.bench}.")
     if info.source.dirty:
         output.say("It was made with uncommitted changes, so no commit repeats it.", "yellow")
-    if info.selection.narrowed:
-        output.say("It was narrowed, so a wider run will get no verdict against it.", "yellow")
+    if info.bisecting:
+        output.say(step_sentence(info), "yellow")
+    if parts := left_out(info.selection):
+        output.say(f"It left out {'; '.join(parts)}. A wider run will get no verdict.", "yellow")
+    for name, keys in dropped.items():
+        lacked = f"{count(len(keys), 'check')} that {name} had: {'; '.join(few(keys))}"
+        output.say(f"It lacks {lacked}.", "yellow")
     if undecided := [check.key for check in checks if check.status == "inconclusive"]:
         output.say(
             f"It has no verdict on {count(len(undecided), 'check')}: {', '.join(few(undecided))}.\n"

@@ -1,18 +1,15 @@
 """The commands that run checks. Each hands its options to the API, and renders what comes back."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn
 
-import typer
-
-from hopelab.cli import output
+from hopelab.cli import bisection, output
 from hopelab.cli.options import JsonOption
 from hopelab.cli.request_options import Options, options_of
 from hopelab.results.common_options import data_folder
 
 if TYPE_CHECKING:
     from hopelab.results.records import Run
-
-GIT_BISECT_SKIP = 125
 
 
 @options_of("RunRequest")
@@ -25,22 +22,15 @@ def run(options: Options, as_json: JsonOption = False) -> None:
     from hopelab import api
     from hopelab.cli.summary import report
 
-    bisect, not_uploaded = options.get("bisect") or options.get("bisect_build"), None
-    try:
+    not_uploaded = None
+    with bisection.skipping_errors(options):
         try:
             finished = api.run(**options)
         except api.NotUploaded as failure:
             finished, not_uploaded = failure.run, failure
         report(finished, as_json)
-    except Exception as failure:
-        if not bisect:
-            raise
-        output.explain(failure)
-        raise typer.Exit(GIT_BISECT_SKIP) from None
     lost = output.explain(not_uploaded) if not_uploaded else 0
-    status = finished.exit_status or lost
-    has_no_verdict = status > 1 or (finished.is_unbuilt and not options.get("bisect_build"))
-    raise typer.Exit(GIT_BISECT_SKIP if bisect and has_no_verdict else status)
+    bisection.exit_with(finished.exit_status or lost, finished.results, options)
 
 
 @options_of("KatRequest")
@@ -53,7 +43,7 @@ def kat(options: Options, as_json: JsonOption = False) -> None:
     """
     from hopelab import api
 
-    _report_and_exit(api.kat(**options), as_json)
+    _report_and_exit(api.kat, options, as_json)
 
 
 @options_of("InteropRequest")
@@ -66,7 +56,7 @@ def interop(options: Options, as_json: JsonOption = False) -> None:
     """
     from hopelab import api
 
-    _report_and_exit(api.interop(**options), as_json)
+    _report_and_exit(api.interop, options, as_json)
 
 
 @options_of("BenchmarkRequest")
@@ -79,7 +69,7 @@ def benchmark(options: Options, as_json: JsonOption = False) -> None:
     """
     from hopelab import api
 
-    _report_and_exit(api.benchmark(**options), as_json)
+    _report_and_exit(api.benchmark, options, as_json)
 
 
 @options_of("CtRequest")
@@ -93,8 +83,9 @@ def ct(options: Options, as_json: JsonOption = False) -> None:
     from hopelab import api
     from hopelab.cli.findings import report_findings
 
-    report_findings(finished := api.ct(**options), as_json)
-    raise typer.Exit(finished.exit_status)
+    with bisection.skipping_errors(options):
+        report_findings(finished := api.ct(**options), as_json)
+    bisection.exit_with(finished.exit_status, finished.results, options)
 
 
 @options_of("TvlaRequest")
@@ -110,13 +101,15 @@ def tvla(options: Options, as_json: JsonOption = False) -> None:
     from hopelab import api
     from hopelab.cli.leakage import report_leakage
 
-    report = api.tvla(**options)
-    report_leakage(report, data_folder(options.get("data")), as_json)
-    raise typer.Exit(report.exit_status)
+    with bisection.skipping_errors(options):
+        report = api.tvla(**options)
+        report_leakage(report, data_folder(options.get("data")), as_json)
+    bisection.exit_with(report.exit_status, report.problems, options)
 
 
-def _report_and_exit(finished: "Run", as_json: bool) -> NoReturn:
+def _report_and_exit(job: Callable[..., "Run"], options: Options, as_json: bool) -> NoReturn:
     from hopelab.cli.summary import report
 
-    report(finished, as_json, details=True)
-    raise typer.Exit(finished.exit_status)
+    with bisection.skipping_errors(options):
+        report(finished := job(**options), as_json, details=True)
+    bisection.exit_with(finished.exit_status, finished.results, options)

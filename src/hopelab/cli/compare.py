@@ -14,7 +14,10 @@ from hopelab.cli.options import (
 )
 
 RunArgument = Annotated[
-    str, typer.Argument(metavar="[RUN]", help="A stored run: the start of its id, or latest.")
+    str,
+    typer.Argument(
+        metavar="[RUN]", help="The start of a run's id, or latest, which skips a bisection's steps."
+    ),
 ]
 
 
@@ -41,6 +44,7 @@ def compare(
     from hopelab.results.compare import allowed_rise
     from hopelab.results.store import Store
     from hopelab.results.views.changes import against_baseline, gate_sentence
+    from hopelab.results.views.run import step_sentence
     from hopelab.results.wording import moment
 
     allowed = allowed_rise(tolerance)
@@ -49,11 +53,12 @@ def compare(
         comparison = gate.judge(store, stored, baseline, allowed)
     if as_json:
         passed = comparison.verdict == "no-regression"
-        output.print_json(
-            {"run": stored.id, "passed": passed, **comparison.model_dump(mode="json")}
-        )
+        about = {"run": stored.id, "passed": passed, "bisecting": stored.bisecting}
+        output.print_json(about | comparison.model_dump(mode="json"))
     else:
         output.say(f"Run {stored.short_id}: {stored.suite}, {moment(stored.started)}")
+        if stored.bisecting:
+            output.say(step_sentence(stored))
         output.say(gate_sentence(comparison))
         output.show(*against_baseline(stored.model_copy(update={"comparison": comparison})))
     raise typer.Exit({"no-regression": 0, "regression": 1}.get(comparison.verdict, 3))

@@ -43,7 +43,8 @@ def report_leakage(report: LeakageReport, data: Path, as_json: bool) -> None:
         show = output.progress if as_json else output.say
         show(f"{what}: {problem.status.replace('-', ' ')}: {problem.message}")
     if run and not as_json:
-        output.say(f"Stored as run {run[:8]}. For a report: hopelab export -o report.html")
+        name = run[:8]
+        output.say(f"Stored as run {name}. For a report: hopelab export {name} -o report.html")
 
 
 def _title(test: Tvla) -> str:

@@ -9,6 +9,7 @@ import typer
 
 from hopelab.cli import (
     baseline,
+    bisection,
     build,
     call,
     checks,
@@ -25,6 +26,7 @@ from hopelab.cli import (
     traces,
 )
 from hopelab.cli.request_options import LateOptions
+from hopelab.errors import InputError
 
 app = typer.Typer(
     cls=LateOptions,
@@ -85,7 +87,14 @@ def _hopelab(
 def main(arguments: Sequence[str] | None = None) -> None:
     # A service manager's stop should keep what was finished, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status: int | str | None = 0
     try:
         app(arguments, prog_name="hopelab")
+    except SystemExit as ending:
+        status = ending.code
     except Exception as failure:
-        sys.exit(output.explain(failure))
+        status = output.explain(failure)
+    if status == InputError.exit_status and bisection.is_under_way(arguments or sys.argv[1:]):
+        output.error("that is no verdict on this commit, so the bisection stops here")
+        status = bisection.STOP
+    sys.exit(status)

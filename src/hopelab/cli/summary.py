@@ -32,5 +32,5 @@ def print_summary(run: Run, *, details: bool = False) -> None:
 
 def print_verdict(run: Run) -> None:
     output.say()
-    coverage = Paragraph(whole.coverage(run) if run.comparison else "")
+    coverage = Paragraph(whole.coverage(run) if run.comparison else whole.step_sentence(run))
     output.show(whole.simulated(run), coverage, whole.verdict(run))
