@@ -123,6 +123,7 @@ def addresses(template: Run, run: str, old_run: str) -> dict[str, str]:
         f"leakage: curve of {samples:,}": f"/runs/{run}/leakage?show={power}",
         "leakage: zoom": f"{chart}?start={samples // 3}&stop={samples // 2}",
         "leakage: one sample": f"{results}/{power}/curve/{samples // 2}",
+        "schemes": "/schemes",
         "API reference": "/docs",
     }
 

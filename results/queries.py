@@ -1,7 +1,8 @@
 """Questions about many runs. They read narrow columns, so ten years of nights answer quickly."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Generic, Literal, NamedTuple, Self, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
 
 import sqlalchemy as sa
 from pydantic import BaseModel, TypeAdapter
@@ -31,6 +32,7 @@ Metric = Literal["cycles", "stack", "code", "area"]
 
 _NEWEST_FIRST = (runs.c.started.desc(), runs.c.number.desc())
 _RECENT_RUNS = 60
+_POSITIONS = sa.literal(2**31, sa.BigInteger)  # more than a run can have
 _STAGES_OF_ALL = ("build", "flash")  # every check of an image needs them
 _METRICS = {
     "cycles": costs.c.cycles_mean,
@@ -242,27 +244,45 @@ def checks(store: Store, run_id: str, *where: sa.ColumnElement[bool]) -> list[Ch
         return [CheckSummary(**row) for row in connection.execute(query).mappings()]
 
 
-@reading(None, "its list of results")
-def newest(store: Store, *kinds: str) -> list[tuple[Place, CheckSummary]]:
-    """Each bench's last result of each check in the recent runs, and the problems that stand in
-    for some. Newest first. One that regressed has failed."""
+def _recent(kinds: Sequence[str]) -> sa.Select[tuple[int]]:
     has_some = sa.or_(*(runs.c.kinds.contains(kind) for kind in ("problem", *kinds)))
-    recent = sa.select(runs.c.number).where(has_some, ~runs.c.bisecting)
-    recent = recent.order_by(*_NEWEST_FIRST).limit(_RECENT_RUNS).correlate(None)
-    age = sa.func.row_number().over(
-        partition_by=(runs.c.bench, results.c.key), order_by=_NEWEST_FIRST
-    )
-    ranked = (
-        sa.select(runs.c.id, runs.c.bench, runs.c.started, *CHECK_COLUMNS, age.label("age"))
-        .join_from(results, runs)
-        .where(results.c.run.in_(recent), results.c.kind.in_(("problem", *kinds)))
-        .where((runs.c.suite != EVALUATION) | (results.c.kind == "tvla"))
+    found = sa.select(runs.c.number).where(has_some, ~runs.c.bisecting)
+    return sa.select(found.order_by(*_NEWEST_FIRST).limit(_RECENT_RUNS).subquery())
+
+
+def _last_of_each(recent: sa.SelectBase, kinds: Sequence[str]) -> sa.Select[Any]:
+    """One number holds the run's age and the position, as a minimum is cheaper than a ranking."""
+    age = sa.func.row_number().over(order_by=_NEWEST_FIRST).label("age")
+    aged = sa.select(runs.c.number, runs.c.id, runs.c.bench, runs.c.suite, age)
+    among = aged.where(runs.c.number.in_(recent)).cte()
+    lasts = (
+        sa.select(sa.func.min(among.c.age * _POSITIONS + results.c.position).label("place"))
+        .join_from(among, results, results.c.run == among.c.number)
+        .where(results.c.kind.in_(kinds))
+        .where((among.c.suite != EVALUATION) | (results.c.kind == "tvla"))
+        .group_by(among.c.bench, results.c.key)
         .subquery()
     )
-    query = sa.select(ranked).where(ranked.c.age == 1)
+    at = (results.c.run == among.c.number) & (results.c.position == lasts.c.place % _POSITIONS)
+    query = sa.select(among.c.id, among.c.bench, *CHECK_COLUMNS)
+    query = query.join_from(lasts, among, among.c.age == lasts.c.place // _POSITIONS)
+    return query.join(results, at).order_by(lasts.c.place)
+
+
+@reading(None, "its list of results")
+def newest(
+    store: Store, *kinds: str, beside: Sequence[str] = ()
+) -> list[tuple[Place, CheckSummary]]:
+    """Each bench's last result of each check in the recent runs, and the problems that stand in
+    for some. Newest first. One that regressed has failed.
+
+    The kinds `beside` have recent runs of their own, so that many of those push out no other.
+    """
+    recent = sa.union(*map(_recent, filter(None, (kinds, beside))))
+    query = _last_of_each(recent, ("problem", *kinds, *beside))
     regressions = sa.select(runs.c.id, failures.c.key).join_from(failures, runs)
     with store.database.begin() as connection:
-        lasts = connection.execute(query.order_by(ranked.c.started.desc(), ranked.c.position)).all()
+        lasts = connection.execute(query).all()
         failed = set(map(tuple, connection.execute(regressions.where(failures.c.run.in_(recent)))))
     found: list[tuple[Place, CheckSummary]] = []
     problems: list[tuple[Place, CheckSummary]] = []

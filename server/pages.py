@@ -24,6 +24,7 @@ from hopelab.results.views import changes, chart, choice, timing
 from hopelab.results.views import standing as lab
 from hopelab.results.views.blocks import Block
 from hopelab.results.views.run import NEEDS_ATTENTION, attention, counted, grid
+from hopelab.server import candidates
 from hopelab.server.lookup import LARGEST_NUMBER, Lookup, Offset, Position, RunId, Stored, Words
 from hopelab.server.rendering import templates
 from hopelab.server.shelf import Shelf
@@ -212,40 +213,23 @@ def comparison(stored: Stored, baseline: Words = "", run: Words = "") -> HTMLRes
 
 
 @router.get("/schemes")
-def schemes(stored: Stored, board: Words = "") -> HTMLResponse:
-    shelf = Shelf.of_newest(stored.store, "benchmark", "tvla")
-    timed = [check for check in shelf.of_kind("benchmark") if check.origin != "host"]
-    if not timed:
+def schemes(stored: Stored, board: Words = "", unit: choice.Unit = "cycles") -> HTMLResponse:
+    shelf = candidates.shelf_of(stored.store)
+    boards = candidates.boards(shelf)
+    if not boards:
         return _page("empty", section="schemes")
-    boards = sorted({check.board for check in timed})
     if board not in ("", *boards):
         raise NotFound(f"no recent run has a benchmark on the board {board}")
-    checks = (c for c in (*timed, *shelf.of_kind("tvla")) if board in ("", c.board))
-    candidates = _candidates(shelf, shelf.load(checks), standing.open_failures(stored.store))
+    rows = candidates.on_boards(shelf, [board] if board else boards)
     return _page(
         "schemes",
         boards=boards,
         board=board,
+        unit=unit,
         links=shelf.links,
-        table=choice.table(candidates),
-        points=choice.points(candidates),
+        table=choice.table(rows, unit),
+        plot=choice.plot(rows, unit),
     )
-
-
-def _candidates(
-    shelf: Shelf, found: dict[int, Result], failures: list[standing.Failure]
-) -> list[choice.Candidate]:
-    ours, theirs = [], dict[str, choice.Candidate]()
-    for bench in shelf.benches:
-        own = {at: result for at, result in found.items() if shelf.place(at).bench == bench}
-        power = {at: result for at, result in own.items() if isinstance(result, Tvla)}
-        failing = [each for each in failures if each.run.bench == bench]
-        for at, result in own.items():
-            if isinstance(result, Benchmark):
-                named = bench if shelf.benches[1:] else ""
-                ours.append(choice.ours(at, result, power, named, failing))
-                theirs |= {row.name: row for row in choice.theirs(result)}
-    return sorted([*ours, *theirs.values()], key=lambda candidate: candidate.name)
 
 
 @router.get("/docs")

@@ -1,7 +1,7 @@
 """The results that a page draws on: those of one run, or the newest of each check."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -28,8 +28,8 @@ class Shelf:
         return cls(store, checks, places, run_id)
 
     @classmethod
-    def of_newest(cls, store: Store, *kinds: str) -> Self:
-        found = queries.newest(store, *kinds)
+    def of_newest(cls, store: Store, *kinds: str, beside: Sequence[str] = ()) -> Self:
+        found = queries.newest(store, *kinds, beside=beside)
         checks = [check.model_copy(update={"position": n}) for n, (_, check) in enumerate(found)]
         return cls(store, checks, {n: place for n, (place, _) in enumerate(found)})
 

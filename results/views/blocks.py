@@ -8,7 +8,9 @@ from hopelab.results.records import Check, Origin
 from hopelab.results.views.chart import Chart
 
 AnyCheck = TypeVar("AnyCheck", bound=Check)
-Style = Literal["plain", "strong", "muted", "code", "path", "number", "origin", "status", "meter"]
+Style = Literal[
+    "plain", "strong", "muted", "code", "path", "number", "origin", "tag", "status", "meter"
+]
 TableStyle = Literal["", "stacked", "ranking", "profile", "matrix", "grid"]
 
 

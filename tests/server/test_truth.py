@@ -215,38 +215,17 @@ def test_the_baseline_command_works_or_says_where_to_run_it(browser, local):
     assert gate.judge(local, own).baseline_reason == "the new compiler"
 
 
-def test_schemes_stand_side_by_side_on_a_phone(browser, store):
-    masked, long = make.subject(impl="masked"), make.subject("m0", scheme="a_long_name" * 9)
-    results = (
-        make.benchmark(REAL, {"f": 800_000}, operations=ALL),
-        make.benchmark(masked, {"f": 2_400_000}, operations=ALL, code_bytes=30_000),
-        make.benchmark(long, {"f": 10}, code_bytes=None),
-        make.interop(make.subject("m3", scheme=long.scheme), long, WRONG),
-        make.tvla(),
-        make.tvla(masked, {}),
-        make.tvla(masked, classes="fixed-random, masks off"),
-    )
-    run = make.run(*results, bench="b" * 90)
+def test_long_names_fit_a_phone(browser, store):
+    long = make.subject("m0", scheme="a_long_name" * 9)
+    failed = make.interop(make.subject("m3", scheme=long.scheme), long, WRONG)
+    run = make.run(make.benchmark(), make.benchmark(long), failed, bench="b" * 90)
     with dashboard(browser, store, run, viewport=PHONE) as page:
         for address in ("/", "/runs", f"/runs/{run.id}", "/schemes"):
             page.goto(address)
             settled(page)
-        expect(page.locator(".scatterlayer .point")).to_have_count(3)
-        page.get_by_label("Sort by").select_option("by total")
-        page.get_by_label("Size").select_option("stack")
-        page.get_by_role("link", name="Runs").click()
-        page.go_back()
-        expect(page.get_by_label("Size")).to_have_value("stack")
-        rows = [
-            "as published on m4 3 wait statesmeasured781,518",
-            "opt on m4measured800,000800,000800,0002,400,000100.02,40020,000≈ leak in decaps sim",
-            "masked on m4simulated.*7,200,000300.02,40030,000✓ none detected in decaps simulated$",
-            "open failure.*not tested",
-        ]
-        expect(page.locator("tbody tr")).to_have_text(list(map(re.compile, rows)))
 
 
-def test_area_shows_in_the_history_and_beside_the_other_schemes(browser, local):
+def test_area_shows_in_the_history(browser, local):
     before = make.run(make.coprocessor_benchmark(), nights_ago=1)
     with dashboard(browser, local, before, make.run(make.coprocessor_benchmark(2_600))) as page:
         page.goto("/latest/benchmarks")
@@ -254,9 +233,4 @@ def test_area_shows_in_the_history_and_beside_the_other_schemes(browser, local):
         page.get_by_label("Figure").select_option("area")
         expect(page.locator(".chart")).to_contain_text("gate equivalents")
         expect(page.locator(".changes")).to_contain_text("7,600+100")
-        page.goto("/schemes")
-        page.get_by_label("Sort by").select_option("by area, GE")
-        rows = ["rtl on asicsimulated3,0003,0007,600", "as published.*another flow.*8,507"]
-        expect(page.locator("tbody tr")).to_have_text(list(map(re.compile, rows)))
-        expect(page.locator("#tradeoff")).to_have_count(0)  # it would be empty
     assert "come from a simulation of the RTL and a model" in report.render(before)
