@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 
 from hopelab.errors import BenchError, LabError
 from hopelab.hil.lab import Endpoint, Experience, Lab
+from hopelab.processor import collect_garbage_seldom
 from hopelab.results.records import Result
 
 _ORPHAN_POLL_S = 0.5
@@ -99,7 +100,7 @@ def _workers(lab: Lab, count: int) -> Iterator[Callable[[Task], Future[_Done]]]:
     # Unlike multiprocessing, loky neither forks threads nor runs the user's script again.
     from loky import ProcessPoolExecutor
 
-    processes = ProcessPoolExecutor(count, initializer=_end_with, initargs=(os.getpid(),))
+    processes = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(os.getpid(),))
     settings = lab.twin()
     spawning = threading.Lock()
 
@@ -133,8 +134,9 @@ def _workers(lab: Lab, count: int) -> Iterator[Callable[[Task], Future[_Done]]]:
             processes.shutdown(kill_workers=True)
 
 
-def _end_with(parent: int) -> None:
+def _start_worker(parent: int) -> None:
     """A run that is killed must leave no worker behind."""
+    collect_garbage_seldom()
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -1,15 +1,35 @@
 """Reading ELF files, sound and broken."""
 
+import io
 import random
 import subprocess
 import sys
 
 import pytest
+from elftools.elf.elffile import ELFFile
 
 from hopelab.chips import BOARDS
 from hopelab.emulator import Machine, Profiler, Program
+from hopelab.emulator.line_program import sequences
 from hopelab.errors import InputError, LabError
+from hopelab.firmware.build import build_image
+from hopelab.firmware.toolchain import MATRIX
+from hopelab.schemes import BUILT_IN
 from support.snippets import assembled, build, echo_image
+
+
+@pytest.mark.parametrize("toolchain", [MATRIX[0], MATRIX[-1]], ids=str)
+def test_line_programs_give_the_rows_that_pyelftools_does(toolchain):
+    elf = build_image(BOARDS["m4"], BUILT_IN["newhope"], "opt", toolchain).elf
+    dwarf, count = ELFFile(io.BytesIO(elf.read_bytes())).get_dwarf_info(), 0
+    for program in map(dwarf.line_program_for_CU, dwarf.iter_CUs()):
+        states = [entry.state for entry in program.get_entries() if entry.state]
+        theirs = [s.address if s.end_sequence else (s.address, s.file, s.line) for s in states]
+        program.stream.seek(program.program_start_offset)
+        code = program.stream.read(program.program_end_offset - program.program_start_offset)
+        assert [x for rows, end in sequences(code, program.header) for x in (*rows, end)] == theirs
+        count += len(theirs)
+    assert count > 3_000
 
 
 def test_functions_come_from_symbols_and_never_from_local_labels():

@@ -10,13 +10,15 @@ import pytest
 from hopelab import api
 from hopelab.chips import BOARDS
 from hopelab.emulator import Machine, Program
-from hopelab.errors import BenchError
+from hopelab.errors import BenchError, InputError
 from hopelab.firmware.build import build_image
 from hopelab.hil.bench import Bench
-from hopelab.hil.lab import Lab
+from hopelab.hil.checks.pairs import pairs
+from hopelab.hil.lab import Endpoint, Lab
 from hopelab.hil.placement import place
 from hopelab.hil.plan import SUITES, Plan
 from hopelab.hil.subjects.emulated import EmulatedImage
+from hopelab.hil.subjects.on_board import BoardOperation
 from hopelab.hil.suites import run_plan
 from hopelab.schemes import BUILT_IN
 from hopelab.schemes.newhope.ring import Q, unpack
@@ -47,6 +49,34 @@ def stored(target, slot, size):
 @pytest.mark.parametrize("name", ["newhope", "newhope512cpa", "newhope512cca"])
 def test_it_gives_the_known_answers_on_both_cores(name):
     assert [r.status for r in results(["kat"], CORES, name)] == ["passed"] * 2
+
+
+def test_among_all_schemes_it_has_a_nights_rounds_only_with_itself():
+    ends = [
+        Endpoint("m0", NEWHOPE, "opt"),
+        *(Endpoint("m4", NEWHOPE, i) for i in ("opt", "masked")),
+    ]
+
+    def rounds(*named):
+        suite = Plan(SUITES["nightly"], schemes=named).of(NEWHOPE).suite
+        return {(a.impl, b.impl, count) for a, b, count in pairs(ends, suite)}
+
+    usual = {("opt", "opt", 50), ("masked", "masked", 50)}
+    assert rounds() == usual | {("opt", "masked", 6), ("masked", "opt", 6)}
+    assert rounds(NEWHOPE) == usual | {("opt", "masked", 50), ("masked", "opt", 50)}
+
+
+def test_an_operation_that_is_only_timed_leaves_no_stale_input_on_the_board():
+    with Bench.load().open("m4", NEWHOPE, "masked") as target:
+        keys = target.run("keypair").outputs
+        reply = target.run("encaps", pk=keys["pk"]).outputs
+        inputs = {"sk": keys["sk"], "ct": reply["ct"]}
+        for operation, given in (("decaps", inputs), ("keypair", {}), ("decaps", inputs)):
+            assert BoardOperation(target, operation).time(given) > 100_000
+        assert target.run("decaps", **inputs).outputs["ss"] == reply["ss"]
+        BoardOperation(target, "keypair").time({})
+        with pytest.raises(InputError, match="needs sk"):
+            target.run("decaps", ct=reply["ct"])
 
 
 @pytest.mark.full

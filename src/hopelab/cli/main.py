@@ -27,6 +27,7 @@ from hopelab.cli import (
 )
 from hopelab.cli.request_options import LateOptions
 from hopelab.errors import InputError
+from hopelab.processor import collect_garbage_seldom
 
 app = typer.Typer(
     cls=LateOptions,
@@ -88,6 +89,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # A service manager's stop should keep what was finished, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     status: int | str | None = 0
+    collect_garbage_seldom()
     try:
         app(arguments, prog_name="hopelab")
     except SystemExit as ending:
