@@ -35,9 +35,10 @@ def omissions(
         )
 
     if unbuilt and not verdicts:  # one cause, which all the omissions below would bury
-        board, scheme = unbuilt[0].subject.conditions.board, unbuilt[0].subject.scheme
-        cause = unbuilt[0].message.partition("\n")[0]
-        yield omitted("board", f'nothing was checked on board "{board}": {cause}', board, scheme)
+        first, cause = unbuilt[0].subject, unbuilt[0].message.partition("\n")[0]
+        board = first.conditions.board
+        message = f'nothing was checked on board "{board}": {cause}'
+        yield omitted("board", message, board, first.scheme)
         return
     # A scheme or an implementation that the user chose need not suit every board of the bench.
     for board in dict.fromkeys(plan.boards or (() if plan.schemes or plan.impls else chips)):

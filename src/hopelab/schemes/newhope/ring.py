@@ -1,6 +1,7 @@
 """The ring Z_q[X]/(X^n + 1)."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hopelab.schemes import transform
 from hopelab.schemes.transform import Poly, bit_reversal
@@ -28,6 +29,8 @@ def pack(values: Poly, width: int = 14) -> bytes:
 def unpack(data: bytes, width: int = 14) -> Poly:
     """Undoes `pack`. A product with the bits' weights would set BLAS's threads spinning."""
     starts = np.arange(0, 8 * len(data), width)
-    words = np.ndarray(len(data), "<u4", data + bytes(3), strides=1)  # one at every byte
+    words: NDArray[np.uint32] = np.ndarray(
+        len(data), "<u4", data + bytes(3), strides=1
+    )  # one at every byte
     values: Poly = words[starts >> 3] >> (starts & 7) & (1 << width) - 1
     return values
