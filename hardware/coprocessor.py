@@ -13,6 +13,7 @@ from hopelab.errors import BenchError, FirmwareError, InputError
 from hopelab.firmware.cache import cached_texts
 from hopelab.hardware.design import DRIVER, HARDWARE_DIR, TOP, Design
 from hopelab.hardware.signals import Signals
+from hopelab.hardware.traffic import Script
 from hopelab.hardware.verilate import verilate
 
 _BESIDE = (
@@ -127,6 +128,14 @@ class Coprocessor:
     def write(self, offset: int, value: int) -> None:
         self._library.rlwe_bus_write(self._soc, offset, value)
 
+    def play(self, script: Script) -> NDArray[np.uint32]:
+        """What the bus saw at each step: the word that it read, SAW_ERROR and SAW_BUSY."""
+        steps = np.ascontiguousarray(script, np.uint32)
+        seen = np.empty_like(steps)
+        self._library.soc_play(self._soc, steps.ctypes, seen.ctypes, ctypes.c_size_t(len(steps)))
+        self._heed_complaint("on the bus")
+        return seen
+
     def idle(self, cycles: int) -> None:
         self._library.soc_idle(self._soc, ctypes.c_uint64(cycles))
 
@@ -141,6 +150,10 @@ class Coprocessor:
     def bus_errors(self) -> int:
         return int(self._library.soc_bus_errors(self._soc))
 
+    def _heed_complaint(self, where: str) -> None:
+        if complaint := self._library.soc_take_complaint(self._soc):
+            raise FirmwareError(f"{where}: the coprocessor {complaint.decode()}")
+
     def _call(self, function: str, gives: str | None, **inputs: bytes) -> Finished:
         for name, data in inputs.items():
             if len(data) != (size := getattr(self._sizes, name)):
@@ -149,8 +162,7 @@ class Coprocessor:
         outputs = [ctypes.create_string_buffer(getattr(self._sizes, gives))] if gives else []
         cycles, errors = self.busy_cycles, self.bus_errors
         status = getattr(self._library, function)(self._soc, *outputs, *inputs.values())
-        if complaint := self._library.soc_take_complaint(self._soc):
-            raise FirmwareError(f"{function}: the coprocessor {complaint.decode()}")
+        self._heed_complaint(function)
         if status in _FAULTS or self.bus_errors > errors:
             fault = _FAULTS.get(status, "gave a bus error")
             raise FirmwareError(f"{function}: the coprocessor {fault}")

@@ -56,6 +56,7 @@ def verilate(
         root = run_tool(["verilator", "--getenv", "VERILATOR_ROOT"], doing="finding Verilator")
         include = Path(root.strip(), "include")
         compiler = ["c++", "-std=c++17", "-O1", *_POPCOUNT, "-fPIC", "-pthread"]
+        compiler += ["-fno-semantic-interposition"]  # or -fPIC keeps it from inlining
         compiler += ["-isystem", str(include), "-isystem", str(include / "vltstd")]
         key = digest(tools, _texts())
         runtime = cached("verilated", key, lambda at: _runtime(compiler, include, at))

@@ -8,7 +8,9 @@ from hopelab.errors import BenchError, InputError
 from hopelab.hil.checks.benchmark import check_benchmark
 from hopelab.hil.checks.constant_time.check import check_constant_time
 from hopelab.hil.checks.coprocessor import benchmark as coprocessor_benchmark
+from hopelab.hil.checks.coprocessor import tamper as coprocessor_tamper
 from hopelab.hil.checks.coprocessor import timing as coprocessor_timing
+from hopelab.hil.checks.coprocessor.lock import check_lock
 from hopelab.hil.checks.interop import check_interop
 from hopelab.hil.checks.kat.check import check_known_answers
 from hopelab.hil.checks.memory.check import check_memory
@@ -39,8 +41,10 @@ CHECKS: dict[str, Callable[[Lab, Endpoint, Plan], Iterator[Result]]] = {
     "timing": check_timing,
     "tvla": check_power,
 }
-# A coprocessor has no instructions to track, no buffers to overrun and no randomness of its own.
-_OF_A_COPROCESSOR = {name: CHECKS[name] for name in ("kat", "tamper", "tvla")} | {
+# A coprocessor has no instructions to track and no randomness of its own.
+_OF_A_COPROCESSOR = {name: CHECKS[name] for name in ("kat", "tvla")} | {
+    "tamper": coprocessor_tamper.check_tampering,
+    "memory": check_lock,
     "benchmark": coprocessor_benchmark.check_benchmark,
     "timing": coprocessor_timing.check_timing,
 }

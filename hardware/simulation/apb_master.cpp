@@ -1,8 +1,10 @@
 // Stands in for a SoC: it clocks the Verilated coprocessor, and is the bus that the driver needs.
 #include <cstdint>
+#include <cstring>
 #include <mutex>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "Vtop.h"
 #include "toggles.h"
@@ -12,6 +14,9 @@ namespace
 {
 
 constexpr unsigned STATUS = 0, STATE = 3, BUSY = 2;
+constexpr unsigned MOST_CYCLES = 1 << 18; // of an operation
+
+enum Action { READ, WRITE, RESET, WAIT, REWIND }; // of a script's step, as in traffic.py
 
 struct Soc {
     VerilatedContext context;
@@ -91,6 +96,38 @@ void soc_idle(Soc *soc, std::uint64_t cycles)
 {
     while (cycles--)
         soc->tick();
+}
+
+// `seen` gets, for each step, what it read, with pslverr in bit 16 and the pin `busy` in bit 17.
+void soc_play(Soc *soc, const std::uint32_t *steps, std::uint32_t *seen, std::size_t count)
+{
+    // The flattened model keeps all its state in its root, and points only to what never moves.
+    void *const state = soc->top->rootp;
+    std::vector<char> start(sizeof *soc->top->rootp);
+    std::memcpy(start.data(), state, start.size());
+    for (std::size_t at = 0; at < count; at++) {
+        const unsigned action = steps[at] >> 24, offset = steps[at] >> 16 & 0xff;
+        const std::uint64_t errors = soc->bus_errors;
+        std::uint16_t read = 0;
+        switch (action) {
+        case READ:
+            read = soc->transfer(false, offset, 0);
+            break;
+        case WRITE:
+            soc->transfer(true, offset, steps[at] & 0xffff);
+            break;
+        case RESET:
+            soc_reset(soc);
+            break;
+        case WAIT:
+            for (unsigned cycle = 0; cycle < MOST_CYCLES && soc->top->busy; cycle++)
+                soc->tick();
+            break;
+        case REWIND:
+            std::memcpy(state, start.data(), start.size());
+        }
+        seen[at] = read | (soc->bus_errors != errors) << 16 | soc->top->busy << 17;
+    }
 }
 
 void soc_start_probe(Soc *soc, std::int16_t *toggles, std::uint8_t *steps, std::size_t room,

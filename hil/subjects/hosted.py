@@ -25,12 +25,7 @@ class HostedImage:
 
 
 class CoprocessorImage(HostedImage):
-    """The model makes its keys."""
-
     def run(self, operation: Operation, coins: bytes | None = None, **inputs: bytes) -> Outcome:
-        if operation == "keypair":
-            assert self.scheme.model and coins
-            return Outcome(self.scheme.model.outputs(operation, {"coins": coins}), 0, None)
         outcome = self._run(operation, coins, **inputs)
         self.spent += _RTL_CYCLE_COST * outcome.cycles
         return outcome

@@ -7,7 +7,7 @@ from hopelab.errors import FirmwareError
 from hopelab.hil.lab import Endpoint, Lab, emulated_subject, in_case
 from hopelab.hil.secrets.marks import Marks, written_marks
 from hopelab.hil.subjects.emulated import EmulatedImage
-from hopelab.hil.subjects.hosted import CoprocessorImage, HostedImage, SchemeRunner
+from hopelab.hil.subjects.hosted import HostedImage, SchemeRunner
 from hopelab.hil.subjects.key_parts import find_key_parts
 from hopelab.schemes.kinds import Operation, Values
 from hopelab.schemes.scheme import KeyLayout, Scheme
@@ -32,8 +32,7 @@ class Specimen:
             self.subject = emulated_subject(endpoint.board, image)
         else:
             lab.device(endpoint)
-            kind = CoprocessorImage if board.is_coprocessor else HostedImage
-            self.image = kind(self.scheme, partial(lab.run, endpoint))
+            self.image = HostedImage(self.scheme, partial(lab.run, endpoint))
             self.subject = lab.subject(endpoint)
 
     def coins(self, operation: Operation, name: str = "") -> bytes:

@@ -17,6 +17,7 @@ MemoryFindingKind = Literal[
     "state",  # kept between calls
     "in-place",
     "crash",
+    "key",  # it shows on a coprocessor's bus; the place is a register or a pin
 ]
 
 
@@ -35,9 +36,9 @@ class MemoryFinding(Place):
 
 class Memory(Check):
     kind: Literal["memory"] = "memory"
-    method: Literal["sanitiser", "guard-bytes"]
+    method: Literal["sanitiser", "guard-bytes", "bus"]  # "bus" is for a coprocessor's lock
     operations: tuple[Operation, ...]
-    calls: Count
+    calls: Count  # or transfers on the bus
     alignment: Count | None = None  # from a folder's marks; 1 means that it got odd addresses
     findings: tuple[MemoryFinding, ...] = ()
     notes: tuple[MemoryFinding, ...] = ()  # stray reads whose value went nowhere

@@ -11,7 +11,9 @@ from hopelab.results.wording import count, few
 def _outcome(result: Memory) -> Iterator[str]:
     yield from few(map(_sentence, result.findings), FINDINGS_NAMED)
     yield from dict.fromkeys(finding.advice for finding in result.findings if finding.advice)
-    if result.status == "passed":
+    if result.status == "passed" and result.method == "bus":
+        yield f"the lock holds: two secret keys look the same in {count(result.calls, 'transfer')}"
+    elif result.status == "passed":
         how = "under the sanitiser" if result.method == "sanitiser" else "with guard bytes only"
         odd = ", odd addresses included" if result.alignment == 1 else ""
         yield f"no fault in {count(result.calls, 'call')} {how}{odd}"
@@ -21,6 +23,8 @@ def _outcome(result: Memory) -> Iterator[str]:
 
 
 def _sentence(finding: MemoryFinding) -> str:
+    if finding.kind == "key":
+        return f"{finding.label} {finding.detail} [{finding.case}]"
     through = f", through {finding.through}" if finding.through else ""
     return f"{finding.operation} {finding.detail}: in {finding.label}{through} [{finding.case}]"
 

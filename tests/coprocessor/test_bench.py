@@ -12,6 +12,7 @@ from hopelab.hardware.coprocessor import Coprocessor
 from hopelab.hil.lab import Lab
 from hopelab.hil.placement import place
 from hopelab.hil.plan import SUITES, Plan
+from hopelab.results.views import outcome
 from support.cli import hopelab, hopelab_json
 from support.rtl import NAMES, Exchange, design, with_fault
 from support.shared import shared_file
@@ -163,7 +164,7 @@ def test_it_names_the_schemes_that_it_runs():
 def test_the_nightly_suite_on_it_alone():
     run = api.run(suite="nightly", boards="asic")
     assert run.passed
-    for kind in ("kat", "benchmark", "timing", "tvla", "interop"):
+    for kind in ("kat", "memory", "benchmark", "timing", "tvla", "interop"):
         schemes = [result.subject.scheme for result in run.results if result.kind == kind]
         assert set(schemes) == {f"rlwe-{name}" for name in NAMES}
 
@@ -195,6 +196,28 @@ def test_the_nightly_suite_takes_it_for_every_scheme_and_the_quick_one_for_none(
             )
 
 
+def test_a_copy_that_shows_its_key_and_skips_a_word_fails_both_checks():
+    """One build has both faults. Under this seed, that word comes long after the usual budget."""
+    plant("p1-cca", "ring", "&& compares;", "&& compares && ram_address != 11'd1400;")
+    port = Path("rtl/rlwe_apb_port.sv")
+    port.write_text(port.read_text().replace("(state == SENDING ||", "(state[0] ||"))
+    tamper, lock = api.run(schemes=CCA, checks=["tamper", "memory"], seed=10).results
+    (part,) = tamper.parts
+    assert (tamper.status, part.accepted_bytes) == ("failed", 1)
+    assert part.accepted_ranges[0][0] // 2 == 120 and part.changes > 400
+    assert lock.status == "failed"
+    assert "reads from DATA (0x4) depends on the secret key" in outcome(lock)
+
+
+@pytest.mark.full
+def test_a_named_scheme_has_every_word_changed_and_a_night_gives_its_share():
+    (named,) = api.run(boards="asic", schemes=CCA, checks="tamper").results
+    assert named.status == "passed" and "544 of its 544 words (100%)" in outcome(named)
+    night = api.run(suite="nightly", boards="asic", checks="tamper")
+    assert night.passed and len(night.results) == 7
+    assert all(re.search(r"words \(\d\d?%\)", outcome(result)) for result in night.results)
+
+
 def test_an_early_end_on_a_wrong_hash_fails_the_timing_test():
     old = "assign finished = busy && is_last;"
     early = "assign finished = busy && (is_last || (step == 11 && port.failed));"
@@ -214,6 +237,8 @@ def test_an_early_end_on_a_wrong_hash_fails_the_timing_test():
         ("program", "step == 24 || ", "", "tamper"),
         ("ring", "&& compares;", "&& compares && !(target == 6 && t[1:0] == 1);", "tamper"),
         ("ring", "&& compares;", "&& compares && !(target == 6 && draining);", "kat"),
+        ("apb_port", "CIPHERTEXT / N + 2", "CIPHERTEXT / N + 1", "tamper"),
+        ("trivium", "16'h7000", "16'h6000", "memory"),
         ("trivium", "16'h7000", "16'h6000", "interop"),
         ("trivium", "16'h7000", "16'h6000", "benchmark"),
         ("trivium", "16'h7000", "16'h6000", "timing"),

@@ -1,6 +1,6 @@
 """In the locked build, nothing that the bus sees may depend on a secret.
 
-The tests do the same to two coprocessors with different secrets, and compare what they show.
+The check `memory` does the same to two coprocessors with different keys, and compares what they show.
 """
 
 import random
@@ -8,20 +8,22 @@ import random
 import pytest
 
 from hopelab.errors import FirmwareError
+from hopelab.hardware.coprocessor import Simulation
+from hopelab.hil.checks.coprocessor.lock import examine
 from hopelab.schemes.ring_lwe.ring import from_words
 from support.rtl import (
-    BUSY,
     COMMAND,
     DATA,
     DECRYPT,
     ENCRYPT,
     LOAD_SECRET_KEY,
-    STATUS,
+    NAMES,
     Exchange,
     coprocessor,
     design,
     with_fault,
 )
+from support.tools import program
 
 OFFSETS = range(0, 16, 2)
 
@@ -32,99 +34,64 @@ def begin(chip, command, data):
         chip.write(DATA, int(word))
 
 
-def sweep(chip):
-    """Reads every address, first as it is, and then after each of several writes to each."""
-    seen = [chip.read(offset) for offset in OFFSETS for _ in range(20)]
-    for offset in sorted(OFFSETS, key=lambda offset: offset == COMMAND):
-        for value in (0, 1, 2, 3, 0x100, 0x300, 0x600, 0xFFFF):
-            chip.write(offset, value)
-            seen += [chip.read(other) for other in OFFSETS for _ in range(2)]
-    return seen, chip.bus_errors
-
-
-def after_loading(chip, e, secret):
-    return []
-
-
-def while_decrypting(chip, e, secret):
-    begin(chip, DECRYPT, e.changed_silently(at=secret * 100))  # each first differs elsewhere
-    seen = []
-    while chip.read(STATUS) & 3 == BUSY:  # to the very last cycle, and no further
-        seen += [chip.read(offset) for offset in OFFSETS if offset != DATA]
-    chip.reset()
-    return seen[:-7]
-
-
-def after_a_rejection(chip, e, secret):
-    begin(chip, DECRYPT, b"\xff\xff" + e.ct[2:])
-    chip.idle(60_000)
-    return []
-
-
-def in_the_midst_of(command, cycles, *, reset):
-    def scene(chip, e, secret):
-        begin(chip, command, e.ct if command == DECRYPT else e.coins + e.message)
-        chip.idle(cycles)
-        if reset:
-            chip.reset()
-        return []
-
-    return scene
-
-
-SCENES = {
-    "after loading": after_loading,
-    "while decrypting": while_decrypting,
-    "after a rejection": after_a_rejection,
-    **{
-        f"{cycles} cycles into command {command}, reset {reset}": in_the_midst_of(
-            command, cycles, reset=reset
-        )
-        for command, times in ((DECRYPT, (0, 600)), (ENCRYPT, (0, 50, 3_000, 7_000)))
-        for cycles in times
-        for reset in (False, True)
-    },
-    "reset as the message is ready": in_the_midst_of(DECRYPT, 60_000, reset=True),
-}
-
-
 def telling_scenes(built):
-    def shown(scene, secret):
-        e = Exchange(built, secret)
-        with coprocessor(built, secret) as chip:
-            chip.load_public_key(e.pk)
-            chip.load_secret_key(e.sk)
-            return scene(chip, e, secret), sweep(chip)
-
-    return [name for name, scene in SCENES.items() if shown(scene, 1) != shown(scene, 2)]
+    program("verilator")
+    return [finding.case for finding in examine(built, Simulation(built), random.Random(1)).findings]
 
 
-@pytest.mark.parametrize("name", ["p1-cpa", "p1-cca"])
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=() if "p1" in n else pytest.mark.full) for n in NAMES]
+)
 def test_the_whole_address_map_shows_no_secret(name):
     assert telling_scenes(design(name)) == []
 
 
 def test_the_evaluation_build_does_show_them():
-    assert "after loading" in telling_scenes(design("p2-cca", evaluation=True))
+    assert "after loading the key" in telling_scenes(design("p2-cca", evaluation=True))
 
 
 @pytest.mark.full
 @pytest.mark.parametrize(
-    ("old", "new", "scene"),
+    ("name", "old", "new", "scene"),
     [
-        ("failed && !busy", "failed", "while decrypting"),
-        ("delivers && (!failed || is_open) ?", "delivers ?", "after a rejection"),
-        ("(state == SENDING || within_ram)", "(state[1] || within_ram)", "600 cycles into"),
+        ("p1-cca", "failed && !busy", "failed", "while busy with a rejected"),
+        ("p1-cpa", "delivers && (!failed || is_open) ?", "delivers ?", "after a rejected"),
+        ("p1-cca", "(state == SENDING || within_ram)", "(state[1] || within_ram)", "while busy"),
         (
+            "p1-cca",
             "if (reset) begin\n      state <= IDLE;",
             "if (reset) begin\n      if (state != SENDING) state <= IDLE;",
-            "is ready",
+            "after a rejected",
+        ),
+        (  # the output has no end, so the pointer goes round to the key
+            "p1-cpa",
+            "if ((stores || delivers) && at_end)",
+            "if (stores && at_end)",
+            "after an accepted",
+        ),
+        (  # one bit of whatever the RAM last read
+            "p1-cpa",
+            "MODULUS: prdata = 16'(Q);",
+            "MODULUS: prdata = 16'(Q) | 16'(ram_read_data[0] && busy) << 15;",
+            "while busy",
+        ),
+        (
+            "p1-cpa",
+            "has_secret_key <= loads_secret_key && stores && at_end;",
+            "has_secret_key <= has_secret_key || (stores && at_end);",
+            "partly replaced",
+        ),
+        (
+            "p1-cca",
+            "if (CCA || loads_secret_key) has",
+            "if (loads_secret_key) has",
+            "decryption after loading a public key",
         ),
     ],
 )
-def test_a_hole_in_the_lock_is_found(tmp_path, old, new, scene):
-    found = telling_scenes(with_fault(design("p1-cca"), tmp_path, "rlwe_apb_port.sv", old, new))
-    assert any(scene in name for name in found)
+def test_a_hole_in_the_lock_is_found(tmp_path, name, old, new, scene):
+    found = telling_scenes(with_fault(design(name), tmp_path, "rlwe_apb_port.sv", old, new))
+    assert any(scene in case for case in found)
 
 
 def test_a_read_that_begins_while_it_is_busy_gets_nothing():

@@ -10,13 +10,14 @@ import numpy as np
 from hopelab.firmware.cache import cached_texts
 from hopelab.hardware.coprocessor import Coprocessor
 from hopelab.hardware.design import Design
+from hopelab.hardware.traffic import Command, Register
 from hopelab.hardware.verilate import verilate
 from hopelab.schemes.ring_lwe import encryption, ring
 from hopelab.schemes.ring_lwe.parameters import PARAMETER_SETS
 from support.tools import program
 
-STATUS, COMMAND, DATA, PARAMETERS, MODULUS, ADDRESS, STEP = range(0, 14, 2)
-LOAD_PUBLIC_KEY, LOAD_SECRET_KEY, ENCRYPT, DECRYPT = range(4)
+STATUS, COMMAND, DATA, PARAMETERS, MODULUS, ADDRESS, STEP, _ = Register
+LOAD_PUBLIC_KEY, LOAD_SECRET_KEY, ENCRYPT, DECRYPT = Command
 BUSY, FAILED = 2, 4
 NAMES = [f"{name}-{kind}" for name in PARAMETER_SETS for kind in ("cpa", "cca")]
 

@@ -35,9 +35,8 @@ def _check(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
         yield Tamper(subject=specimen.subject, status="not-measured", message=message)
         return
     lab.progress(f"{endpoint}: tampering")
-    # A coprocessor's whole budget buys little more than the patterns.
-    share = 1 if lab.bench.board(endpoint.board).is_coprocessor else plan.suite.tamper_share
-    report = _TAMPERERS[kind](specimen, lab.random("tamper", endpoint), share * BUDGET_CYCLES)
+    budget = plan.suite.tamper_share * BUDGET_CYCLES
+    report = _TAMPERERS[kind](specimen, lab.random("tamper", endpoint), budget)
     unused = [
         f"marks leave out bits of {byte_ranges([mark.bytes])} of {mark.part}: {mark.reason}"
         for mark in specimen.marks.unused

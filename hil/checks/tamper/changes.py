@@ -50,14 +50,14 @@ def plan(
     early = [
         change for offset in offsets[:2] for change in bits(offset)[1:]
     ]  # padding is at an end
-    for pattern in _patterns(data, random):
+    for pattern in patterns(data, random):
         masks = {at: m & usable[at] for at, m in pattern.masks.items() if at < len(data)}
         early += [InputChange(masks, pattern.pattern)] if any(masks.values()) else []
     rest = (change for i in range(1, 8) for at in offsets[2:] for change in bits(at)[i : i + 1])
     return first[:_BEFORE_PATTERNS] + early + first[_BEFORE_PATTERNS:], rest
 
 
-def _patterns(data: bytes, random: Random) -> Iterator[InputChange]:
+def patterns(data: bytes, random: Random) -> Iterator[InputChange]:
     """Differences that a wrong way of adding them up, or of making a mask of their sum, loses."""
     size = len(data)
     start = 8 * random.randrange(max(size // 16, 1))

@@ -1,5 +1,6 @@
 """Tries changes on one part of an input until a budget is spent, and sums up what got through."""
 
+import math
 from collections.abc import Callable, Iterable
 from itertools import groupby
 from random import Random
@@ -29,6 +30,23 @@ def sweep(
     unused: Iterable[UnusedBits] = (),
 ) -> TamperedPart:
     usable = usable_bits(len(data), unused)
+    first, other_bits = plan(data, usable, random)
+    part = try_changes(image, name, data, is_accepted, first, budget, other_bits)
+    return part.model_copy(update={"size": len(data) - usable.count(0)})
+
+
+def try_changes(
+    image: SchemeRunner,
+    name: str,
+    data: bytes,
+    is_accepted: Attempt,
+    first: Iterable[InputChange],
+    budget: float,
+    other_bits: Iterable[InputChange] = (),
+    *,
+    to_the_end: bool = False,
+) -> TamperedPart:
+    """With `to_the_end`, only an accepted change cuts `first` short."""
     accepted: dict[int, bool] = {}  # by byte, for single bits
     patterns: list[str] = []
     start, tried = image.spent, 0
@@ -50,13 +68,12 @@ def sweep(
             elif verdict is not None:
                 accepted[offset] = verdict or accepted.get(offset, False)
 
-    first, other_bits = plan(data, usable, random)
-    try_each(first, start + budget)
+    try_each(first, math.inf if to_the_end else start + budget)
     try_each(other_bits, start + _OTHER_BITS_SHARE * budget)
     runs = [list(run) for bad, run in groupby(sorted(accepted), accepted.get) if bad]
     return TamperedPart(
         name=name,
-        size=len(data) - usable.count(0),
+        size=len(data),
         covered=len(accepted),
         changes=tried,
         accepted_bytes=sum(accepted.values()),
