@@ -1,5 +1,6 @@
 """One build of the coprocessor: its parameters and its sources."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +36,11 @@ class Design:
         return sorted(
             self.rtl.glob("[!.]*.sv"), key=lambda path: ("_pkg" not in path.name, path.name)
         )
+
+    @property
+    def sha256(self) -> str:
+        """Of the RTL and its driver. It is the same for every scheme."""
+        return hashlib.sha256(b"".join(map(Path.read_bytes, [*self.sources, DRIVER]))).hexdigest()
 
     @property
     def settings(self) -> dict[str, str]:

@@ -145,9 +145,7 @@ class Bench:
     ) -> Device:
         """Builds the image, flashes it, and checks that the board then runs it."""
         if (settings := self.board(board)).is_coprocessor:
-            return CoprocessorTarget(
-                board, scheme, impl, Path(settings.rtl) if settings.rtl else None
-            )
+            return CoprocessorTarget(board, scheme, impl, settings.rtl_folder)
         return self.flash(board, scheme, impl, toolchain, trigger_at)
 
     def flash(

@@ -2,6 +2,7 @@
 
 from dataclasses import fields, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
@@ -124,6 +125,10 @@ class BoardSettings(Wiring):
     @property
     def is_host(self) -> bool:
         return self.model == "host"
+
+    @property
+    def rtl_folder(self) -> Path | None:
+        return Path(self.rtl) if self.rtl else None
 
     @property
     def is_coprocessor(self) -> bool:

@@ -1,6 +1,5 @@
 """The coprocessor's RTL as a board. The lab stands in for its SoC, and so draws its coins."""
 
-import hashlib
 import secrets
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ from hopelab.hardware.design import DRIVER, NOMINAL_HZ, Design
 from hopelab.hardware.verilate import version
 from hopelab.hil.boards.wired import PermanentFailure
 from hopelab.hil.device import Device, Outcome
+from hopelab.results.provenance import source_of
 from hopelab.results.records import Conditions, Origin, Subject
 from hopelab.schemes.kinds import Values
 from hopelab.schemes.ring_lwe import COPROCESSOR
@@ -22,7 +22,7 @@ class CoprocessorTarget(Device):
 
     def __init__(self, name: str, scheme: Scheme, impl: str | None, rtl: Path | None) -> None:
         super().__init__(name, scheme, scheme.choose_impl(COPROCESSOR, impl))
-        self.design = Design.of(scheme, rtl)
+        self.design, self._rtl = Design.of(scheme, rtl), rtl
         try:
             self.simulation = Simulation(self.design)
         except BenchError as error:  # a missing tool stays missing
@@ -41,7 +41,7 @@ class CoprocessorTarget(Device):
 
     @cached_property
     def subject(self) -> Subject:
-        sources = [*self.design.sources, DRIVER]
+        folder = f"{self._rtl.resolve().name}/" if self._rtl else ""
         conditions = Conditions(
             origin=self.origin,
             board=self.name,
@@ -55,8 +55,9 @@ class CoprocessorTarget(Device):
             scheme=self.scheme.name,
             impl=self.impl,
             conditions=conditions,
-            image_sha256=hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest(),
-            linked=tuple(path.name for path in sources),
+            image_sha256=self.design.sha256,
+            linked=(*(folder + path.name for path in self.design.sources), DRIVER.name),
+            source=source_of(self._rtl) if self._rtl else None,
         )
 
     def run(self, operation: str, coins: bytes | None = None, **inputs: bytes | None) -> Outcome:

@@ -163,7 +163,7 @@ class Lab:
 
     def subject(self, endpoint: Endpoint) -> Subject:
         unknown = Conditions(origin=None, board=endpoint.board)
-        folder = endpoint.scheme.folder
+        folder = endpoint.scheme.folder or self.bench.board(endpoint.board).rtl_folder
         return self.experience.subjects.get(endpoint) or Subject(
             scheme=endpoint.scheme.name,
             impl=endpoint.impl,

@@ -38,15 +38,13 @@ def record_run(
     """`name` is the suite, or the command that made the plan."""
     suites.validate(lab, plan)
     against = None if baseline is None else gate.find_baseline(store, baseline)
-    schemes = plan.all_schemes
-    only_folder = schemes[0].folder if len(schemes) == 1 else None  # its commits are the history
     info = RunInfo(
         suite=name,
         seed=lab.seed,
         command=command,
         bisecting=bisecting,
         lab_version=__version__,
-        source=source_of(only_folder or lab.bench.sources),
+        source=source_of(_only_folder(lab, plan) or lab.bench.sources),
         selection=Selection(
             checks=tuple(plan.checks),
             boards=tuple(plan.boards),
@@ -77,3 +75,10 @@ def record_run(
             lab.progress(f"error: {error}")
             comparison = gate.unreadable(error)
         return recording.finish(comparison)
+
+
+def _only_folder(lab: Lab, plan: Plan) -> Path | None:
+    """The user's scheme or RTL, if the run checks nothing else. Its commits are the history."""
+    boards = map(lab.bench.board, plan.boards or lab.bench.default_boards())
+    folders = {scheme.folder or board.rtl_folder for board in boards for scheme in plan.all_schemes}
+    return folders.pop() if len(folders) == 1 else None

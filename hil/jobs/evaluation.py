@@ -5,11 +5,14 @@ from contextlib import contextmanager, suppress
 
 from hopelab import __version__
 from hopelab.errors import InputError, LabError
+from hopelab.hardware.design import Design
 from hopelab.hil.bench import Bench
 from hopelab.results.common_options import data_folder
 from hopelab.results.records import Run, RunInfo, Source, Subject
 from hopelab.results.requests import TvlaRequest
 from hopelab.results.store import Recording, Store
+from hopelab.schemes import BUILT_IN
+from hopelab.schemes.ring_lwe import COPROCESSOR
 from hopelab.schemes.scheme import Scheme
 
 
@@ -36,6 +39,7 @@ def require_same_harness(earlier: Run | None, now: Subject) -> None:
 
 def require_same_images(earlier: Run | None, bench: Bench, schemes: Sequence[Scheme]) -> None:
     """Likewise, for each usual build of these schemes that this bench can make again."""
+    _require_same_rtl(earlier, bench)
     for scheme in schemes:
         for then in _subjects(earlier, scheme.name):
             now = None
@@ -47,6 +51,16 @@ def require_same_images(earlier: Run | None, bench: Bench, schemes: Sequence[Sch
             )
             if now and is_alike and now.sha256 != then.image_sha256:
                 raise _changed(then, "its image")
+
+
+def _require_same_rtl(earlier: Run | None, bench: Bench) -> None:
+    """Whichever scheme is tested now, since one folder serves them all."""
+    for then in dict.fromkeys(result.subject for result in (earlier.results if earlier else ())):
+        board = bench.boards.get(then.conditions.board)
+        if board and board.is_coprocessor and then.conditions.core == COPROCESSOR:
+            now = Design.of(BUILT_IN[then.scheme], board.rtl_folder)
+            if now.sha256 != then.image_sha256:
+                raise _changed(then, "its RTL")
 
 
 def _subjects(run: Run | None, scheme: str) -> list[Subject]:

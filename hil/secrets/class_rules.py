@@ -44,7 +44,7 @@ _SAME_SECRET = (
 _UNHELD = "a secret comes from the chip's generator, so no class can hold it fixed"
 _BOTH_INVALID = (
     "both classes reject the ciphertext, so that only the key differs; "
-    f"{VALID_INVALID} and {FIXED_MESSAGE} test what is accepted"
+    "this test says nothing of one that is accepted"
 )
 
 

@@ -125,8 +125,10 @@ def is_unbuilt(results: Iterable[Check]) -> bool:
 
 
 def folder_sources(results: Iterable[Result]) -> dict[str, Source]:
-    """By scheme. A built-in one has the run's."""
-    return {each.subject.scheme: each.subject.source for each in results if each.subject.source}
+    """By scheme. A built-in one has the run's, unless it ran only on a user's copy of the RTL."""
+    subjects = [result.subject for result in results]
+    built_in = {each.scheme for each in subjects if each.linked and not each.source}
+    return {s.scheme: s.source for s in subjects if s.source and s.scheme not in built_in}
 
 
 def overall(statuses: Iterable[Status], comparison: Comparison | None = None) -> RunStatus:

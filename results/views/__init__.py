@@ -62,12 +62,12 @@ def summaries(results: Mapping[int, Check]) -> Iterator[b.Block]:
 
 
 def _passes(title: str, results: Mapping[int, Check]) -> list[b.Block]:
-    """A pass says what was tried. Equal outcomes go together."""
-    groups: dict[str, list[Check]] = defaultdict(list)
+    """A pass says what was tried. Equal outcomes on one board go together."""
+    groups: dict[tuple[str, str], list[Check]] = defaultdict(list)
     for result in results.values():
         if result.status in GOOD:
-            groups[outcome(result)].append(result)
-    rows = ((" ".join(few(map(name, g), 1)), origins(*g), found) for found, g in groups.items())
+            groups[result.subject.conditions.board, outcome(result)].append(result)
+    rows = ((" ".join(few(map(name, g), 1)), origins(*g), key[1]) for key, g in groups.items())
     return b.tabulate(title, ["passed", "origin", "result"], rows, style="stacked")
 
 

@@ -1,9 +1,22 @@
-"""The parts of a benchmark that only a coprocessor has: area and switching activity."""
+"""What only a coprocessor's results have: area, switching activity, and a folder of RTL."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from hopelab.results.records import Benchmark, OperationCost
+from hopelab.results.records import Benchmark, Check, OperationCost
 from hopelab.results.views import blocks as b
+from hopelab.results.views.shared import commit, is_coprocessor
+
+
+def own_copies(results: Iterable[Check]) -> list[str]:
+    """A sentence for each board that ran a user's RTL. Its files are listed with their folder."""
+    subjects = (result.subject for result in results if is_coprocessor(result))
+    sentences = (
+        f'Board "{each.conditions.board}" ran the RTL in the folder '
+        f"{each.linked[0].partition('/')[0]}, at {commit(each.source)}."
+        for each in subjects
+        if each.source and each.linked
+    )
+    return list(dict.fromkeys(sentences))
 
 
 def area_figure(result: Benchmark) -> Iterator[b.Figure]:

@@ -21,6 +21,7 @@ from hopelab.results.records import (
 )
 from hopelab.results.views import blocks as b
 from hopelab.results.views.changes import gate_sentence
+from hopelab.results.views.coprocessor import own_copies
 from hopelab.results.views.shared import origins
 from hopelab.results.wording import count
 from hopelab.schemes import BUILT_IN
@@ -117,7 +118,7 @@ def simulated(run: Run) -> b.Paragraph:
         f"Simulated figures come from {', '.join(sorted(found))} and a model of power use. "
         "They were not measured on a device."
     )
-    return b.Paragraph(text if found else "", "notice")
+    return b.Paragraph((text if found else "", *own_copies(run.results)), "notice")
 
 
 def verdict(run: Run) -> b.Paragraph:

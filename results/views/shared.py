@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from hopelab.results.records import Check, Control, Finding, MemoryFinding, Place
+from hopelab.results.records import Check, Control, Finding, MemoryFinding, Place, Source
 from hopelab.results.views import blocks as b
 from hopelab.results.wording import t_value
 from hopelab.schemes.ring_lwe import COPROCESSOR
@@ -21,6 +21,11 @@ def name(result: Check) -> str:
 
 def is_coprocessor(result: Check) -> bool:
     return result.subject.conditions.core == COPROCESSOR
+
+
+def commit(source: Source) -> str:
+    at = f"commit {source.commit[:12]}" if source.commit else "no recorded commit"
+    return at + (", with uncommitted changes" if source.dirty else "")
 
 
 def data_option(data: Path | None) -> str:

@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -216,6 +218,29 @@ def test_a_named_scheme_has_every_word_changed_and_a_night_gives_its_share():
     night = api.run(suite="nightly", boards="asic", checks="tamper")
     assert night.passed and len(night.results) == 7
     assert all(re.search(r"words \(\d\d?%\)", outcome(result)) for result in night.results)
+
+
+def test_a_report_names_the_copy_that_it_judged_and_joins_no_other():
+    rtl = shutil.copytree(design("p1-cpa").rtl, Path("my-rtl"))
+    Path("bench.toml").write_text('[boards.asic]\nrtl = "my-rtl"\n')
+    identity = "-c", "user.name=Tester", "-c", "user.email=tester@example.org"
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "My RTL"]):
+        subprocess.run(["git", "-C", rtl, *identity, *arguments], check=True)
+    (rtl / "notes.txt").touch()
+    run = api.kat(schemes=CPA)
+    assert (run.source.title, run.source.dirty) == ("My RTL", True)
+    assert run.results[0].subject.source == run.source
+    tvla = "tvla", "--operation", "decrypt", "--traces", 64, "--with", "latest", "--scheme"
+    hopelab(*tvla, CPA, status=1)
+    for name in ("report.md", "report.html"):
+        hopelab("export", "-o", name)
+        words = f"the folder my-rtl, at commit {run.source.commit[:12]}, with uncommitted changes"
+        assert words in Path(name).read_text()
+    assert re.search(r"\| module \|.*\| rlwe_decoder \|", Path("report.md").read_text(), re.S)
+    with (rtl / "rlwe_adder.sv").open("a") as file:
+        file.write("// changed\n")
+    for scheme in (CPA, CCA):
+        assert "its RTL has changed" in hopelab(*tvla, scheme, status=2).stderr
 
 
 def test_an_early_end_on_a_wrong_hash_fails_the_timing_test():
