@@ -44,11 +44,11 @@ REWIND = _script(_REWIND)  # the simulation goes back to where the script began
 
 
 def reads(offsets: ArrayLike) -> Script:
-    return _READ | _script(offsets) << 16
+    return _script(_READ | _script(offsets) << 16)
 
 
 def writes(offsets: ArrayLike, values: ArrayLike) -> Script:
-    return _WRITE | _script(offsets) << 16 | _script(values)
+    return _script(_WRITE | _script(offsets) << 16 | _script(values))
 
 
 def command(which: Command, data: bytes = b"") -> Script:

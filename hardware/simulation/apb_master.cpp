@@ -110,21 +110,14 @@ void soc_play(Soc *soc, const std::uint32_t *steps, std::uint32_t *seen, std::si
         const std::uint64_t errors = soc->bus_errors;
         std::uint16_t read = 0;
         switch (action) {
-        case READ:
-            read = soc->transfer(false, offset, 0);
-            break;
-        case WRITE:
-            soc->transfer(true, offset, steps[at] & 0xffff);
-            break;
-        case RESET:
-            soc_reset(soc);
-            break;
+        case READ: read = soc->transfer(false, offset, 0); break;
+        case WRITE: soc->transfer(true, offset, steps[at] & 0xffff); break;
+        case RESET: soc_reset(soc); break;
         case WAIT:
             for (unsigned cycle = 0; cycle < MOST_CYCLES && soc->top->busy; cycle++)
                 soc->tick();
             break;
-        case REWIND:
-            std::memcpy(state, start.data(), start.size());
+        case REWIND: std::memcpy(state, start.data(), start.size());
         }
         seen[at] = read | (soc->bus_errors != errors) << 16 | soc->top->busy << 17;
     }

@@ -1,6 +1,6 @@
 """In the locked build, nothing that the bus sees may depend on a secret.
 
-The check `memory` does the same to two coprocessors with different keys, and compares what they show.
+The check `memory` does the same to two coprocessors with different keys, and compares the answers.
 """
 
 import random
@@ -36,7 +36,9 @@ def begin(chip, command, data):
 
 def telling_scenes(built):
     program("verilator")
-    return [finding.case for finding in examine(built, Simulation(built), random.Random(1)).findings]
+    return [
+        finding.case for finding in examine(built, Simulation(built), random.Random(1)).findings
+    ]
 
 
 @pytest.mark.parametrize(

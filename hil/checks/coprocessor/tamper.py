@@ -1,6 +1,6 @@
 """Tampering with a coprocessor, which compares a ciphertext a 16-bit word at a time.
 
-Each change goes in over the bus, under a key that undoes it, so that only the comparison can reject.
+Each change goes in over the bus, under a key that undoes it, so only the comparison can reject.
 """
 
 from collections.abc import Iterator
@@ -85,7 +85,7 @@ def _check(lab: Lab, endpoint: Endpoint, *, every_word: bool) -> Iterator[Result
 
 
 def _one_in_each_word(p: Parameters, ct: bytes, random: Random) -> list[InputChange]:
-    """A coefficient stays below q, or the port would reject it; and above 0, or no key undoes it."""
+    """A coefficient stays below q, or the port rejects it; and above 0, or no key undoes it."""
     words, changes = from_words(ct).tolist(), []
     for at in spread(len(words), random):
         is_coefficient = at < 2 * p.n
