@@ -25,6 +25,7 @@ from hopelab.schemes.newhope.ring import Q, unpack
 from hopelab.schemes.newhope.sampling import chacha20
 from hopelab.schemes.newhope.shares import PackedShares
 from hopelab.schemes.shares import BooleanShares
+from support.chacha import chacha
 from support.cli import hopelab
 from support.libraries import CT, PK, SK, SS, bare_m4
 from support.newhope import NEWHOPES
@@ -123,7 +124,8 @@ def test_the_masks_are_chacha8_and_go_on_from_call_to_call(board):
         return machine.read(stream + 64, 256)
 
     key = Random(1).randbytes(32)
-    assert drawn(key) == chacha20(key, bytes(8), 256, rounds=8)
+    assert chacha(key, bytes(8), 256, rounds=20) == chacha20(key, bytes(8), 256)
+    assert drawn(key) == chacha(key, bytes(8), 256, rounds=8)
     # The first test vector of draft-strombergson-chacha-test-vectors, for 256 bits and 8 rounds.
     assert drawn(bytes(32)).hex().startswith("3e00ef2f895f40d67f5bb8e81f09a5a1")
 
@@ -137,7 +139,7 @@ def test_the_same_key_and_secret_lie_in_new_shares_every_time(board):
         for masks in (b"a" * 32, b"b" * 32):
             assert target.run("keypair", coins + masks).outputs == {"pk": pk, "sk": sk}
             shares = stored(target, "lab_key", 2 * len(sk))
-            expected = np.frombuffer(chacha20(masks, bytes(8), 4096, rounds=8), "<u4") % Q
+            expected = np.frombuffer(chacha(masks, bytes(8), 4096, rounds=8), "<u4") % Q
             assert np.array_equal(unpack(shares[len(sk) :]), expected)
             for given in (None, shares, sk):  # the board's own twice, and then the lab's
                 assert target.run("decaps", ct=ct, sk=given).outputs == {"ss": ss}
@@ -152,7 +154,7 @@ def test_the_same_key_and_secret_lie_in_new_shares_every_time(board):
 def test_each_mask_of_the_stream_serves_once(name, kernel, words):
     scheme, seed = BUILT_IN[name], bytes(range(32))
     image = EmulatedImage(build_image(BOARDS["m4"], scheme, "masked"), 1, 10**7)
-    stream, machine = chacha20(seed, bytes(8), 8192, rounds=8), image.machine
+    stream, machine = chacha(seed, bytes(8), 8192, rounds=8), image.machine
     image.begin("decaps", seed, sk=bytes(scheme.sizes["sk"]), ct=bytes(scheme.sizes["ct"]))
     size = 4 * words
     for word in range(8):

@@ -1,6 +1,6 @@
 """Times a fixed class of inputs against a random one, and decides whether they differ."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
@@ -14,6 +14,7 @@ Measure = Callable[[Inputs], int]
 FEWEST_NOISY_SAMPLES = 200
 
 _BATCH = 256
+_PAIRS_AT_ONCE = 32
 _REPEATS = 3
 _SUSPICIOUS_T = 4.5
 _CONFIRMING_FACTOR = 4  # a real difference doubles its t on this many more runs
@@ -112,14 +113,21 @@ def compare_masked(classes: Classes, measure: Measure, samples: int) -> Compared
     """On a cycle counter. Each pair of runs has masks of its own, the same in both classes, so one
     cycle shows even if only some masks let a secret decide it."""
     runs: list[TimedRun] = []
-    for number in range(max(2, samples // 2)):
-        fixed, random = map(measure, classes.inputs([number, number], [0, 1]))
+    for number, pair in enumerate(_pairs_of_inputs(classes, max(2, samples // 2))):
+        fixed, random = map(measure, pair)
         runs += TimedRun(number, False, fixed), TimedRun(number, True, random)
         if fixed != random:  # by the secret, or by public data, or by masks that cannot be held
             held = Comparer(replace(classes, held_masks=number).inputs, measure, classes.seed)
             found = held.compare(samples, counts_cycles=True, also=runs[-2:])
             return replace(found, masks_held=True)
     return replace(_compared(runs), masks_held=True)
+
+
+def _pairs_of_inputs(classes: Classes, count: int) -> Iterator[list[Inputs]]:
+    for start in range(0, count, _PAIRS_AT_ONCE):
+        numbers = range(start, min(start + _PAIRS_AT_ONCE, count))
+        inputs = classes.inputs([n for n in numbers for _ in (0, 1)], [0, 1] * len(numbers))
+        yield from (inputs[at : at + 2] for at in range(0, len(inputs), 2))
 
 
 def _compared(
