@@ -18,6 +18,7 @@ template <class O> __attribute__((noinline)) void run_instructions(Chip &chip, O
     const u32 flash_bytes = chip.flash.size();
     Instruction scratch;
     u32 pc = cpu.pc;
+    cpu.settle_stack_pointer(); // an exception may have moved it, which a block would not notice
 
     while (cpu.cycles < chip.deadline) {
         if constexpr (O::kTakesBlocks) {

@@ -23,6 +23,7 @@ from support.random_instructions import (
     draw_code,
     draw_word,
 )
+from support.snippets import machine_with
 
 SLOT_BYTES = 64
 BKPT = b"\x00\xbe"
@@ -132,6 +133,115 @@ def test_random_code_gives_the_same_state_cycles_and_secrets(board, wait_states)
 def test_much_more_random_code_does(board, wait_states):
     for seed in range(1, 21):
         assert compare_random_code(board, wait_states, seed, 500) > 40_000
+
+
+def ticking(period):
+    return f"poke 0xe000e014, {period - 1}; poke 0xe000e018, 0; poke 0xe000e010, 7"
+
+
+def late(offset):
+    """Moves r4 and r5 by `offset` in the last rounds, when the code is a block already."""
+    return f"cmp r7, #3; bne 2f; ldr r0, ={offset}; adds r4, r0; adds r5, r0; 2: nop"
+
+
+# Each has a set-up and a round of a loop, which r7 counts down. r4 points at secrets, and r5 not.
+COPY = "ldr r0, [r4]; ldrh r1, [r4, #4]; str r0, [r5]; strb r1, [r5, #4]"
+TABLE = "ldr r0, =f; ldm r0!, {r1, r2, r3}; ldr r1, [r0, #64]; ldr r2, [r0, r6]; adds r6, #16"
+END_OF_RAM = "ldr r5, =ram_end - 160; ldr r4, =ram_end - 160"
+LOOPS = {
+    "interrupts": (ticking(701), f"{COPY}; {TABLE}"),
+    "interrupts in a long block": (ticking(97), f".rept 20; {COPY}; .endr"),
+    "wait states change": ("", f"{TABLE}; ldr r0, =acr; movs r1, #0x11; ands r1, r7; str r1, [r0]"),
+    "mirror of flash": ("movs r4, #0", COPY),
+    "stores leave RAM": (END_OF_RAM, "nop; stm r5!, {r0, r1, r2}"),
+    "loads leave RAM": (END_OF_RAM, "nop; ldm r4!, {r0, r1, r2}"),
+    "loads leave flash": ("ldr r4, =flash_end - 160", "nop; ldm r4!, {r0, r1, r2}"),
+    "store to flash": ("", f"{late(FLASH_START - RAM_START)}; {COPY}"),
+    "unaligned": ("", f"{late(1)}; {COPY}"),
+    "sp dips": ("", "nop; sub sp, #64; nop; add sp, #64; mov r0, sp; subs r1, r0, r7; "
+                "mov sp, r1; mov r2, sp; adds r6, r2; mov sp, r0"),
+    "sp sinks": ("", "nop; sub sp, #8; push {r0, r1}; add sp, #12"),
+}  # fmt: skip
+LOOPS_OF_AN_M4 = {
+    "bit-band": ("", f"{late(0x0200_0000)}; {COPY}"),
+    "CCM": ("", f"{late(_native.CCM_START - RAM_START)}; {COPY}"),
+    "unaligned trap": ("poke 0xe000ed14, 0x208", f"{late(1)}; {COPY}"),
+    "IT": (ticking(211), f"{COPY}; lsrs r1, r7, #1; itet cs; addcs r6, r0; ldrcc r2, [r4]; "
+           "strcs r2, [r5, #8]; adds r6, r2"),
+    "pairs leave RAM": (f"{END_OF_RAM} + 4", "nop; ldrd r0, r1, [r4], #8"),
+    "FPU words leave RAM": (END_OF_RAM, "nop; vstm r5!, {s0-s2}"),
+    "sp is the second of a pair": ("", "mov r0, sp; subs r1, r0, r7; vmov s0, s1, r0, r1; "
+                                   ".inst.w 0xec5d2a10; mov r2, sp; adds r6, r2; mov sp, r0"),
+    **{
+        f"FPU off for {use}": ("", f"cmp r7, #3; bne 2f; poke 0xe000ed88, 0; 2: nop; nop; {use}")
+        for use in ("vmov s0, r0", "vldr s0, [r4]")
+    },
+}  # fmt: skip
+HANDLER = """bx lr; function tick; ldr r0, [r4]; ldr r1, [r5, #16]; adds r1, r7; eors r1, r0
+    ldr r2, =0xe000e018; ldr r2, [r2]; adds r1, r2; str r1, [r5, #16]; bx lr
+    .section .vectors, "a"; .space 60; .word tick; .text"""
+
+
+@pytest.mark.parametrize(
+    ("board", "wait_states", "loops"),
+    [("m0", 1, LOOPS), ("m4", 0, LOOPS | LOOPS_OF_AN_M4), ("m4", 5, LOOPS | LOOPS_OF_AN_M4)],
+    ids=["m0", "m4", "m4-waiting"],
+)
+def test_a_loop_meets_interrupts_devices_and_faults_alike(board, wait_states, loops):
+    chip = BOARDS[board].chip
+    source = f""".set ram_end, {RAM_START + chip.ram_bytes}
+        .set flash_end, {FLASH_START + chip.flash_bytes}
+        .set acr, {0x4002_2000 if board == "m0" else 0x4002_3C00}"""
+    for number, (set_up, body) in enumerate(loops.values()):
+        source += f"\nfunction loop{number}; {set_up}; 1: {body}; subs r7, #1; bne 1b; bkpt; .ltorg"
+    registers = {"sp": RAM_START + 4096, "r4": RAM_START + 2048, "r5": RAM_START + 1024}
+    registers |= {"r6": 0, "r7": 40}
+    machines = [machine_with(board, f"{source}\n{HANDLER}") for _ in range(2)]
+    for number, name in enumerate(loops):
+        seen = []
+        for machine, in_blocks in zip(machines, (True, False), strict=True):
+            machine.load(machine.program)
+            case = machine, machine.program.entry(f"loop{number}"), wait_states, registers, 100_000
+            tracker = tracker_of(machine, in_blocks=in_blocks)
+            runs = outcome(*case, tracker), outcome(*case, None if in_blocks else AccessLog())
+            seen.append((runs, memories(machine), tracked(tracker), tracker.reached().tobytes()))
+        assert seen[0] == seen[1], name
+
+
+def test_an_exception_frame_counts_as_stack_though_its_handler_raises_sp():
+    handler = "function svc_handler; nop; nop; add sp, #32; bkpt"
+    vectors = '.section .vectors, "a"; .space 44; .word svc_handler; .text'
+    machine = machine_with("m0", f"svc 0; {handler}; {vectors}")
+    entry, sp = machine.program.entry("f"), RAM_START + 4096
+    assert {outcome(machine, entry, 0, {"sp": sp}, 100, None)[-1] for _ in range(8)} == {sp - 32}
+
+
+@pytest.mark.parametrize("offset", [2, 300, 510, 512, 514])
+def test_a_breakpoint_stops_a_long_block_anywhere(offset):
+    machine = machine_with("m0", ".rept 400; adds r0, #1; .endr")
+    assert {machine.call("f", 0).r0 for _ in range(8)} == {400}
+    machine.begin_call("f", 0)
+    assert machine.continue_to(machine.program.entry("f") + offset)
+    assert machine.register("r0") == offset // 2
+
+
+def test_new_code_in_flash_replaces_a_block_and_a_snapshot_brings_it_back():
+    machine = machine_with("m0", "nop; movs r0, #3; nop")
+    start = machine.snapshot()
+    assert {machine.call("f").r0 for _ in range(8)} == {3}
+    machine.program_flash(machine.program.entry("f") + 2, b"\x01")
+    assert {machine.call("f").r0 for _ in range(8)} == {1}
+    machine.restore(start)
+    assert machine.call("f").r0 == 3
+
+
+def test_a_block_that_spans_two_functions_is_charged_to_both():
+    machine = machine_with("m0", "nop; nop; function g; nop; nop; nop; nop")
+    with machine.observe(Profiler(machine.program)) as profiler:
+        for _ in range(8):
+            machine.call("f")
+    costs = {row.name: (row.calls, row.own_cycles) for row in profiler.functions}
+    assert (costs["f"], costs["g"]) == ((8, 8 * 2), (8, 8 * 7))
 
 
 @pytest.fixture(params=["m0", "m4", "m4-paper"])
