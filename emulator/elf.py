@@ -176,5 +176,7 @@ def _unit_lines(dwarf: Any, unit: Any) -> Iterator[LineRow]:
     program.stream.seek(program.program_start_offset)
     code = program.stream.read(program.program_end_offset - program.program_start_offset)
     for sequence, end in sequences(code, program.header):
-        yield from (LineRow(at, files[file], line) for at, file, line in sequence if at < end)
+        for at, file, line in sequence:
+            if at < end:
+                yield LineRow(at, files[file], line % 2**32)  # damage can make it negative
         yield LineRow(end, None, 0)

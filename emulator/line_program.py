@@ -12,15 +12,16 @@ Row = tuple[int, int, int]  # the address, the file's number and the line
 _EXTENDED, _COPY, _ADVANCE_PC, _ADVANCE_LINE, _SET_FILE = range(5)
 _CONST_ADD_PC, _FIXED_ADVANCE_PC = 8, 9
 _END_SEQUENCE, _SET_ADDRESS = 1, 2
+_MOST_NUMBER_BYTES = 19  # 128 bits; a longer number is damage, and takes quadratic time
 
 
 def _leb128(code: Iterator[int], *, signed: bool = False) -> int:
     value = shift = 0
-    for byte in code:
+    for byte in islice(code, _MOST_NUMBER_BYTES):
         value, shift = value | (byte & 0x7F) << shift, shift + 7
         if byte < 0x80:
             return value - (1 << shift) if signed and byte & 0x40 else value
-    raise ValueError("a line program ends inside a number")
+    raise ValueError("a number in a line program does not end")
 
 
 def sequences(program: bytes, header: Mapping[str, Any]) -> Iterator[tuple[list[Row], int]]:
