@@ -81,6 +81,21 @@ def test_a_function_that_only_saves_a_register_with_a_secret_is_a_bystander():
     assert ("save" in result.exposed, "save" in result.bystanders) == (False, True)
 
 
+def test_one_that_moves_a_secret_argument_in_a_like_way_is_exposed():
+    ways = {
+        "hold": "mov ip, r8; mov r8, r0; mov r8, ip",
+        "stack": "push {r0}; pop {r1}",
+        "spill": "str r0, [sp, #-4]!; ldr r1, [sp], #4",
+        "stack_float": "vpush {s0}; vpop {s1}",
+    }
+    top = "".join(
+        f'__attribute__((naked, noipa)) void {name}(int a, float b) {{ __asm__("{way}; bx lr"); }}'
+        for name, way in ways.items()
+    )
+    calls = "".join(f"{name}(sk[40], sk[40]);" for name in ways)
+    assert campaign_on(kem_folder(top, decaps=calls)).exposed.keys() >= ways.keys()
+
+
 def test_a_function_that_sees_only_a_masked_secret_is_not_exposed():
     code = "uint8_t share; randombytes(&share, 1); share ^= sk[40]; peek(&share);"
     exposed = campaign_on(kem_folder(PEEK, decaps=code)).exposed

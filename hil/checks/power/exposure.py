@@ -20,9 +20,12 @@ from hopelab.hil.subjects.subject import SubjectUnderTest
 
 # A function saves and restores its caller's registers with these. Whether one of those holds a
 # secret changes with any edit of the caller.
+_SAVED = r"\b(r[4-8]|sb|sl|fp|lr|pc|d[89]|d1\d|s1[6-9]|s[23]\d)\b"
 _SAVING = re.compile(
-    r"v?push|v?pop|str.*\[sp, #-.*!$|ldr.*\[sp\], |mov (\w+, (r8|sb|sl|fp)$|(r8|sb|sl|fp), )"
+    rf"v?(push|pop).*{_SAVED}|str\S* {_SAVED}.*\[sp, #-.*!$|ldr\S* {_SAVED}.*\[sp\], "
 )
+# ARMv6-M cannot push r8 to r11, so they go through any low register, or lr.
+_SAVING_IN_ARMV6M = re.compile(r"push|pop|mov ((r[0-7]|lr), (r8|sb|sl|fp)$|(r8|sb|sl|fp), )")
 
 
 class Exposure(NamedTuple):
@@ -64,11 +67,12 @@ def track_exposure(recorder: Recorder) -> Exposure:
         # The suffix of a compiler's copy, as in "ntt.constprop.0", comes and goes with edits.
         return holder.name.partition(".")[0] if holder else NO_FUNCTION
 
+    saving = _SAVING if subject.machine.facts.chip.core.armv7m else _SAVING_IN_ARMV6M
     handling = tracker.exposed()
     exposed: Counter[str] = Counter()
     for pc, loaded in handling.items():
         function = function_at(pc)
-        if function in exposed or loaded or not _SAVING.match(subject.program.instruction(pc)):
+        if function in exposed or loaded or not saving.match(subject.program.instruction(pc)):
             exposed[function] += loaded
     bystanders = set(map(function_at, (*tracker.inherited(), *handling)))
     bystanders -= {*exposed, *map(function_at, tracker.masked())}
