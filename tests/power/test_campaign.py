@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import zarr
 from scipy.stats import ttest_ind
 from zarr.storage import LocalStore
 
@@ -87,6 +88,9 @@ def test_kept_traces_give_scipys_t_and_the_same_verdict_again():
     assert len(np.unique(kept.fields["sk"][:], axis=0)) == 1 + labels.sum()
     with pytest.raises(InputError, match="its seed is 3, not 4"):
         run_campaign(target(), Campaign("decaps", 100, seed=4), keep=Path("kept"))
+    zarr.open_array("kept/per_sample/pcs", mode="r+")[result.peak[0]] = 2
+    with pytest.raises(InputError, match="damaged: it has no place for 0x2"):
+        assess_stored(Path("kept"), Statistic())
 
 
 @pytest.mark.parametrize("step", [9, pytest.param(1, marks=pytest.mark.full)])

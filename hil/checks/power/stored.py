@@ -18,6 +18,7 @@ from hopelab.capture.files import file_errors
 from hopelab.capture.formats import open_traces
 from hopelab.capture.labels import label_field, read_labels
 from hopelab.capture.traceset import GROUPS, LABELS
+from hopelab.errors import InputError
 from hopelab.hil.checks.power.metadata import PCS, TESTED_UNTIL, CampaignMetadata
 from hopelab.hil.checks.power.record import NULL_CONTROL, tvla_record
 from hopelab.hil.checks.power.statistic import Statistic
@@ -133,7 +134,7 @@ def assess_stored(
     name = path.absolute().name[-200:]
     return tvla_record(
         conclusion,
-        _source_map(reader, about),
+        _source_map(reader, about, path),
         reader.samples.start,
         claims_no_leak=about.claims_no_leak if about else True,
         subject=about.subject
@@ -218,6 +219,10 @@ def _jitter_remedy(reader: Reader) -> str:
     return f"align them on a clear pattern, as with --align {pattern.start}:{pattern.stop}"
 
 
-def _source_map(reader: Reader, about: CampaignMetadata | None) -> SourceMap | None:
+def _source_map(reader: Reader, about: CampaignMetadata | None, path: Path) -> SourceMap | None:
     pcs = reader.per_sample(PCS)
-    return SourceMap(pcs, about.places, about.approximate) if about and pcs is not None else None
+    if not about or pcs is None:
+        return None
+    if unknown := set(np.unique(pcs).tolist()) - about.places.keys():
+        raise InputError(f"the trace set {path} is damaged: it has no place for {min(unknown):#x}")
+    return SourceMap(pcs, about.places, about.approximate)
