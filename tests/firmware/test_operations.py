@@ -120,6 +120,18 @@ def test_secrets_do_not_outlive_their_use(board):
     )
 
 
+def test_outputs_left_on_the_board_are_never_taken_for_the_earlier_ones():
+    with Bench.default().open("m4", NEWHOPE, "opt") as target:
+        keys = target.run("keypair").outputs
+        sent = target.run("encaps", pk=keys["pk"]).outputs
+        target.load("keypair")
+        target.start()
+        target.finish_unread()
+        with pytest.raises(InputError, match="needs sk"):
+            target.run("decaps", ct=sent["ct"])
+        assert target.run("decaps", sk=keys["sk"], ct=sent["ct"]).outputs["ss"] == sent["ss"]
+
+
 def test_an_outcome_never_prints_its_keys():
     with Bench.default().open("host", NEWHOPE) as target:
         assert len(repr(target.run("keypair"))) < 150
