@@ -5,6 +5,8 @@ from contextlib import contextmanager, suppress
 
 from hopelab import __version__
 from hopelab.errors import InputError, LabError
+from hopelab.firmware.build import DoesNotFit, default_toolchain, make_recipe
+from hopelab.firmware.toolchain import MATRIX, Toolchain
 from hopelab.hardware.design import Design
 from hopelab.hil.bench import Bench
 from hopelab.results.common_options import data_folder
@@ -38,19 +40,30 @@ def require_same_harness(earlier: Run | None, now: Subject) -> None:
 
 
 def require_same_images(earlier: Run | None, bench: Bench, schemes: Sequence[Scheme]) -> None:
-    """Likewise, for each usual build of these schemes that this bench can make again."""
+    """Likewise, for each build of these schemes on a board of this bench."""
     _require_same_rtl(earlier, bench)
     for scheme in schemes:
         for then in _subjects(earlier, scheme.name):
-            now = None
-            with suppress(LabError):
-                now = bench.build(then.conditions.board, scheme, then.impl)
-            is_alike = now and (now.compiler, now.flags) == (
-                then.conditions.compiler,
-                then.conditions.flags,
-            )
-            if now and is_alike and now.sha256 != then.image_sha256:
-                raise _changed(then, "its image")
+            board = bench.boards.get(then.conditions.board)
+            if not board or board.is_coprocessor:
+                continue
+            if not (toolchain := _toolchain_of(then, bench, scheme)):
+                raise _changed(then, "its compiler or its flags")
+            with suppress(DoesNotFit):  # `ct` then linked it for a larger chip
+                now = bench.build(then.conditions.board, scheme, then.impl, toolchain)
+                if now.sha256 != then.image_sha256:
+                    raise _changed(then, "its image")
+
+
+def _toolchain_of(subject: Subject, bench: Bench, scheme: Scheme) -> Toolchain | None:
+    then = subject.conditions
+    for toolchain in (default_toolchain(scheme), *MATRIX):
+        with suppress(LabError):  # such as a compiler that is not installed
+            facts = bench.board(then.board).facts
+            recipe = make_recipe(facts, scheme, subject.impl, toolchain, bench.sources)
+            if (recipe.flags, toolchain.version(recipe.platform)) == (then.flags, then.compiler):
+                return toolchain
+    return None
 
 
 def _require_same_rtl(earlier: Run | None, bench: Bench) -> None:

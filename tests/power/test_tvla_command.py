@@ -106,12 +106,14 @@ def test_a_scheme_and_brought_traces_reach_one_report(capsys):
     assert hashlib.sha256(Path("brought.npz").read_bytes()).hexdigest() in report
 
 
-def test_a_report_does_not_join_verdicts_from_before_a_change(capsys):
+@pytest.mark.parametrize("first", ["kat", "ct --only tracking --compiler gcc --level Os"])
+def test_a_report_does_not_join_verdicts_from_before_a_change(capsys, first):
     toy = shutil.copytree(REPOSITORY / "examples/toy-lwe", Path("toy"))
     chosen = ["--scheme", toy, "--board", "m4"]
     capture = ["tvla", *chosen, "--operation", "decaps", "--traces", 64, "--with", "latest"]
-    run(capsys, "run", *chosen, "--check", "kat")
+    run(capsys, *first.split(), *chosen)
     assert run(capsys, *capture)[0] != 2
+    run(capsys, *first.split(), *chosen)
     (toy / "kem.c").write_text("\n" + (toy / "kem.c").read_text())
     code, text = run(capsys, *capture)
     assert (code, "its image has changed since" in text) == (2, True)
