@@ -18,6 +18,7 @@ class Suite:
     rounds: int  # for each pair of boards
     traces: int  # for each image, unless the bench file says otherwise
     thorough: bool  # every spare board and the whole compiler matrix, too
+    host_samples: int | None = None  # of its timing test, if more than the fewest
     coprocessors: bool = False  # those on demand join too
     # Implementations on demand that it runs all the same, by scheme, name and core.
     also: tuple[tuple[str, str, str], ...] = ()
@@ -38,7 +39,14 @@ SUITES = {
     "quick": Suite(
         ("newhope",), rounds=3, traces=400, thorough=False, also=(("newhope", "masked", "m4"),)
     ),
-    "nightly": Suite(tuple(BUILT_IN), rounds=50, traces=5_000, thorough=True, coprocessors=True),
+    "nightly": Suite(
+        tuple(BUILT_IN),
+        rounds=50,
+        traces=5_000,
+        thorough=True,
+        host_samples=2_000,
+        coprocessors=True,
+    ),
 }
 # Of the long tests, a night takes one of what the first cannot see: acceptance.
 _LONG_TESTS_OF_A_NIGHT = (("newhope512cca", "m4", VALID_INVALID),)
@@ -75,6 +83,8 @@ class Plan:
         suite = replace(
             self.suite, rounds_on_demand=6, tamper_share=1 / 6, long_tests=_LONG_TESTS_OF_A_NIGHT
         )
+        if scheme.for_study_only:
+            suite = replace(suite, rounds=12, host_samples=None)
         if scheme.is_representative:
             return replace(self, suite=suite)
         quick = SUITES["quick"]

@@ -104,7 +104,10 @@ def test_the_host_finds_bytes_that_only_a_key_of_zeros_lets_through(tmp_path):
 )
 def test_bytes_in_the_ntt_domain(tmp_path, first_word, last_word, named):
     """Any change there breaks decryption, so the rest of the comparison rejects it."""
-    edit = ("        bits |=\n", f"        if (i < {first_word} || i >= {last_word}) bits |=\n")
+    edit = (
+        "        bits |=\n",
+        f"        if ((unsigned)(i - {first_word}) >= {last_word - first_word}) bits |=\n",
+    )
     sources = planted(tmp_path, ("common/schemes/nist_cca.c", *edit))
     status, words = check("tamper", "newhope512cca", sources=sources)
     assert (status, f"a bit changed in bytes {named}" in words) == ("failed", True), words

@@ -178,7 +178,9 @@ def test_the_nightly_suite_runs_all_and_goes_deep_on_two_or_on_any_that_is_named
     deep = [scheme.name for scheme in ring_lwe.SCHEMES if plan.of(scheme).suite.thorough]
     assert deep == ["rlwe-p1-cca", "rlwe-p4-cpa"]
     named = BUILT_IN["rlwe-p2-cpa"]
-    assert Plan(SUITES["nightly"], schemes=[named]).of(named).suite.thorough
+    assert Plan(SUITES["nightly"], schemes=[named]).of(named).suite == SUITES["nightly"]
+    suites = [plan.of(BUILT_IN[name]).suite for name in ("newhope", "rlwe-p1-cca", "rlwe-p2-cpa")]
+    assert [(s.rounds, s.host_samples) for s in suites] == [(50, 2_000), (12, None), (3, None)]
 
 
 def test_a_night_tampers_with_a_spread_that_the_seed_moves_and_with_all_if_it_is_named():

@@ -34,7 +34,6 @@ from hopelab.schemes.scheme import CONTROL_BYTES
 
 # Over both classes, for a quick suite and a thorough one. A cycle counter needs few.
 CYCLE_SAMPLES = {False: 16, True: 48}
-_HOST_SAMPLES = {False: FEWEST_NOISY_SAMPLES, True: 2_000}
 _FOR_MASKS = 4  # times the samples: only some masks may let a secret decide the time
 _MOST_NAMED = 8
 _LEAST_SHARE = 0.05  # of the cycles; a test that covers less has measured nothing
@@ -42,7 +41,8 @@ _LEAST_SHARE = 0.05  # of the cycles; a test that covers less has measured nothi
 
 def check_timing(lab: Lab, endpoint: Endpoint, plan: Plan) -> Iterator[Result]:
     is_host = lab.bench.board(endpoint.board).is_host
-    samples = plan.samples or (_HOST_SAMPLES if is_host else CYCLE_SAMPLES)[plan.suite.thorough]
+    on_host = plan.suite.host_samples or FEWEST_NOISY_SAMPLES
+    samples = plan.samples or (on_host if is_host else CYCLE_SAMPLES[plan.suite.thorough])
     tester = _Tester(lab, endpoint, samples, lab.marks(endpoint.scheme))
     return timing_tests(lab, endpoint, plan, samples, tester.test)
 
