@@ -169,13 +169,16 @@ class Harnessed:
         return replace(classes, gap=f"{tested} never handles {unread}; {advice}")
 
     def why_outputs_are_wrong(self, classes: ArgumentClasses) -> str:
-        """Whatever a gadget computes, the shares of its result must join to one value."""
+        """Whatever a gadget computes, the shares of its result must join to one value.
+
+        The secrets are zeros, or their `hex`: a drawn one may lie where a gadget rounds either way.
+        """
         shared = {name: a for name, a in self.harness.buffers("output").items() if a.shares > 1}
         if not shared:
             return ""
         joined: dict[tuple[str, bool], set[bytes]] = defaultdict(set)
         numbers = range(_JOINING_CALLS)
-        for inputs in replace(classes, candidate=1).inputs(numbers, [0] * len(numbers)):
+        for inputs in classes.inputs(numbers, [0] * len(numbers)):
             self.call.load(inputs)
             self.call.call()
             for (name, argument), signed in product(shared.items(), (False, True)):

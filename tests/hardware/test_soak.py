@@ -2,11 +2,13 @@
 
 import zlib
 from collections import Counter
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from hopelab.hil.checks.interop import check_interop
+from hopelab.hil.plan import SUITES
 from hopelab.hil.wire import frames, link, session
 from hopelab.schemes import BUILT_IN
 from support.bad_night import BOARD_FAULTS, BYTE_FAULTS, Night
@@ -20,7 +22,7 @@ def soak(night, exchanges, rounds=25):
     results, done = [], 0
     while done < exchanges and not failures(results):
         with night.lab() as lab:
-            results += check_interop(lab, night.endpoints, rounds)
+            results += check_interop(lab, night.endpoints, replace(SUITES["quick"], rounds=rounds))
         done = sum(result.rounds for result in results if result.kind == "interop")
         assert len(results) < 20 + 2 * exchanges / rounds, results[-1].message
     return results
