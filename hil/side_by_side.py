@@ -8,6 +8,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -100,6 +101,8 @@ def _workers(lab: Lab, count: int) -> Iterator[Callable[[Task], Future[_Done]]]:
     # Unlike multiprocessing, loky neither forks threads nor runs the user's script again.
     from loky import ProcessPoolExecutor
 
+    # It replaces a worker that a long power test has made large, which is no cause for alarm.
+    warnings.filterwarnings("ignore", category=UserWarning, module="loky.process_executor")
     processes = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(os.getpid(),))
     settings = lab.twin()
     spawning = threading.Lock()

@@ -129,3 +129,10 @@ list(in_order(Lab(Bench.default(), 1), [task, task], 2))
 )
 def test_a_wrong_number_of_jobs_is_named(arguments, env, named):
     assert named in hopelab("kat", *arguments, env=env, status=2).stderr
+
+
+def test_a_worker_that_is_replaced_for_its_memory_alarms_nobody():
+    env = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1"}
+    narrowed = "--check", "benchmark", "--check", "timing", "--board", "m0", "--board", "m4"
+    said = hopelab("run", *narrowed, "--jobs", 2, env=env).stderr
+    assert not any(word in said for word in ("nanobind", "Warning"))

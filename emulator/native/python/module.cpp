@@ -2,6 +2,7 @@
 
 NB_MODULE(_native, module)
 {
+    nanobind::set_leak_warnings(false); // Python's caches hold boards until the process ends
     hopelab::bind_machine(module);
     hopelab::bind_flows(module);
     hopelab::bind_instruction_order(module);
