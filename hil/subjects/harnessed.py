@@ -169,7 +169,7 @@ class Harnessed:
         return replace(classes, gap=f"{tested} never handles {unread}; {advice}")
 
     def why_outputs_are_wrong(self, classes: ArgumentClasses) -> str:
-        """Whatever a gadget computes, the shares of its result must join to one value.
+        """Whatever a gadget computes, it must write its result, in shares that join to one value.
 
         The secrets are zeros, or their `hex`: a drawn one may lie where a gadget rounds either way.
         """
@@ -177,6 +177,7 @@ class Harnessed:
         if not shared:
             return ""
         joined: dict[tuple[str, bool], set[bytes]] = defaultdict(set)
+        written: set[str] = set()
         numbers = range(_JOINING_CALLS)
         for inputs in classes.inputs(numbers, [0] * len(numbers)):
             self.call.load(inputs)
@@ -184,7 +185,14 @@ class Harnessed:
             for (name, argument), signed in product(shared.items(), (False, True)):
                 shares = self.call.machine.read(*self.call.buffers[name].room)
                 joined[name, signed].add(argument.join(shares, signed=signed))
+                if shares != inputs[name]:
+                    written.add(name)
         for name in shared:
+            if name not in written:
+                return (
+                    f"{self.harness.function} never changes {name}, which is an output; "
+                    "check the order of the arguments, or give it one share if it may go unused"
+                )
             if min(len(joined[name, False]), len(joined[name, True])) > 1:
                 return (
                     f"the shares of {name} join to a value that changes with the masks, so "

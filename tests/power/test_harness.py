@@ -74,6 +74,11 @@ def test_a_gadget_whose_output_shares_do_not_join_is_never_clean():
     assert power(meant).verdict == "none-detected"
 
 
+def test_a_gadget_that_never_writes_its_output_is_never_clean():
+    (result,) = power(harness(ONE_SHARE, SHARED, OUTPUT)).results
+    assert (result.verdict, "never changes argument2" in result.message) == ("inconclusive", True)
+
+
 def test_a_report_joins_only_verdicts_on_one_elf():
     file = harness(ONE_SHARE)
     assert findings(file) == ("passed", set())
