@@ -82,6 +82,15 @@ def test_a_leak_in_one_case_of_a_switch_is_found(board, value, first):
     assert tracked(right, board, operations=["decaps"]).status == "passed"
 
 
+@pytest.mark.parametrize("board", ["m0", "m4"])
+@pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2"])
+def test_a_switch_is_searched_though_reading_past_its_table_faults(board, compiler):
+    leaky = kem_folder(decaps=switch("ct[7] * 0x10001 ^ 0x690000", 100, LEAK))
+    toolchains = [each for each in MATRIX if str(each) == compiler]
+    result = tracked(leaky, board, operations=["decaps"], toolchains=toolchains)
+    assert_leak(result, "decaps", "bytes are all 0x69")
+
+
 def test_a_built_in_scheme_is_held_to_the_same(tmp_path):
     old = "    shared_product(v, sk->bytes, ct->bytes);\n"
     code = (

@@ -3,7 +3,7 @@
 No list of edge values holds a magic word, and one key does not take both ways of a secret branch.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -52,13 +52,14 @@ class Forcer:
     track: Callable[[Stimulus, int], Pass]  # within so many cycles
     steered: Callable[[Stimulus, int], Steered]  # likewise
     may_force: Callable[[int], bool]
-    sweep: Iterator[Pass]  # real inputs, which are tracked only if the input steers a jump
+    sweep: Iterator[Pass]  # real inputs, which are tracked only if the input may steer a jump
 
     def __post_init__(self) -> None:
         self._ways: dict[int, BranchOutcome] = defaultdict(lambda: BranchOutcome(0))
-        self._queue: list[Pass] = []  # each reached new code
+        self._queue: deque[Pass] = deque()  # each reached new code
         self._looked_at: set[int] = set()
         self._runs = self._cycles = 0
+        self._crashed = False
 
     def explore(self, passes: Sequence[Pass]) -> Iterator[Pass]:
         """Breadth first, since a forced run may meet the next comparison of a chain."""
@@ -67,8 +68,14 @@ class Forcer:
         self._reached = np.zeros_like(passes[0].reached)
         for each in passes:
             self._note(each)
-        for parent in self._queue:
-            yield from map(self._note, self._beyond(parent))
+        yield from self._drained()
+        if self._crashed:  # perhaps in reading past the end of a table, before its jump was seen
+            yield from map(self._note, self._swept())
+            yield from self._drained()
+
+    def _drained(self) -> Iterator[Pass]:
+        while self._queue:
+            yield from map(self._note, self._beyond(self._queue.popleft()))
 
     def _beyond(self, parent: Pass) -> Iterator[Pass]:
         new = (parent.outcomes.keys() | parent.jumps) - self._looked_at
@@ -89,7 +96,9 @@ class Forcer:
         found = self.track(case, self._limit)
         if (new := found.jumps - parent.jumps) and new & self.steered(case, self._limit).jumps:
             yield from self._swept()  # the condition may be a table's bound, with garbage past it
-        elif not found.crashed:  # perhaps no input goes this way, so a crash proves nothing
+        elif found.crashed:  # perhaps no input goes this way, so a crash proves nothing
+            self._crashed = True
+        else:
             yield found
 
     def _is_one_way(self, pc: int) -> bool:

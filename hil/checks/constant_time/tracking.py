@@ -55,8 +55,8 @@ class TrackedSubject:
         remasked: Iterable[Values],
         may_force: Callable[[int], bool],
     ) -> Iterator[Pass]:
-        """`sweep` is tracked only if the public input steers a jump. `remasked`, the same inputs
-        under other masks, only if masks pick an address: some may pick a secret's."""
+        """`sweep` is tracked only if the public input may steer a jump. `remasked`, the same
+        inputs under other masks, only if masks pick an address: some may pick a secret's."""
         passes = list(self._track_all(cases))
         if self._masks_pick_addresses and _are_clean(passes):
             count = min(_MOST_REMASKED, MOST_CYCLES // max(1, passes[0].cycles))
