@@ -30,6 +30,12 @@ from hopelab.results.storage.schema import curves, failures, results, run_docume
 
 URL_VARIABLE = "HOPELAB_DATABASE_URL"
 FILE_NAME = "results.sqlite"
+# SQLite takes a row's key from the index, so a damaged index would pass off another row as it.
+_IS_ANOTHER_ROW = sa.literal_column(
+    "(SELECT own.run != results.run OR own.position != results.position"
+    " FROM results AS own WHERE own.rowid = results.rowid)",
+    sa.Boolean,
+)
 
 
 class NotFound(InputError):
@@ -162,8 +168,12 @@ class Store:
         """By position in the run, without their curves."""
         query = sa.select(results.c.position, results.c.kind, results.c.status, results.c.document)
         query = query.join(runs).where(runs.c.id == run_id, *where).order_by(results.c.position)
+        misplaced = _IS_ANOTHER_ROW if self.database.file else sa.false()
+        query = query.add_columns(misplaced.label("misplaced"))
         with reading(run_id, "a result"), self.database.begin() as connection:
             found = connection.execute(query).mappings().all()
+            if any(row.misplaced for row in found):
+                raise Inconsistent("is not where the index has it")
             return {row.position: rows.unpack_result(row) for row in found}
 
     def curve(self, run_id: str, position: int) -> Curve | None:

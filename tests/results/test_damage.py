@@ -158,6 +158,26 @@ def test_a_flipped_bit_in_a_curve_is_named_though_it_parses(data, column):
         store.load(RUN.id)
 
 
+@pytest.mark.parametrize(("position", "run"), [("2 - position", "-run"), ("position", "3 + run")])
+def test_an_index_that_leads_to_another_result_is_named(data, position, run):
+    with Store.open(DATA) as store:
+        store.add(make.run(*make.good_results()))
+    with closing(sqlite3.connect(FILE)) as connection:
+        query = "SELECT rootpage FROM sqlite_schema WHERE name = 'sqlite_autoindex_results_1'"
+        (page,) = connection.execute(query).fetchone()
+    index = slice((page - 1) * 4096, page * 4096)
+    before = FILE.read_bytes()[index]
+    execute(
+        f"UPDATE results SET run = -run, position = {position} WHERE position IN (0, 2);"
+        f"UPDATE results SET run = {run} WHERE run < 0"
+    )
+    swapped = bytearray(FILE.read_bytes())
+    swapped[index] = before
+    FILE.write_bytes(swapped)
+    with Store.open(DATA) as store, pytest.raises(RunDamaged, match="where the index has it"):
+        store.load(RUN.id)
+
+
 def test_every_reader_names_the_damaged_run(data, monkeypatch):
     flip("results", "document", "kind = 'benchmark'")
     for reader in (["export"], ["compare"], ["baseline", "accept", "--reason", "again"]):
