@@ -80,7 +80,9 @@ class Database:
             self._create(file)
         with _sqlite_alone(file.url_to_inspect()) as engine, engine.connect() as connection:
             file.require_every_page(connection)
-            return self._revision(connection, set(sa.inspect(connection).get_table_names()))
+            revision = self._revision(connection, set(sa.inspect(connection).get_table_names()))
+            file.require_the_baselines(connection)
+            return revision
 
     def _create(self, file: SqliteFile) -> None:
         with self.locks.hold(locks.MIGRATION):

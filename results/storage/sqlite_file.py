@@ -65,6 +65,15 @@ class SqliteFile:
         if _size(self._log) + _size(self.path) < count * size:
             raise DatabaseDamaged(self._name, f"it is cut short of its {count * size:,} bytes")
 
+    def require_the_baselines(self, connection: sa.Connection) -> None:
+        """Their table can read as empty without any error, and then nothing would be gated."""
+        shared_root = "SELECT count() > count(DISTINCT rootpage) FROM sqlite_master WHERE rootpage"
+        if (
+            connection.exec_driver_sql(shared_root).scalar()
+            or connection.exec_driver_sql("PRAGMA quick_check(baselines)").scalar() != "ok"
+        ):
+            raise DatabaseDamaged(self._name, "its tables are not where it says")
+
     def disk_is_full(self) -> bool:
         """SQLite often says only "disk I/O error"."""
         with suppress(OSError):

@@ -15,6 +15,7 @@ from hopelab.errors import LabError
 from hopelab.results import baseline, gate, queries
 from hopelab.results.storage import schema
 from hopelab.results.storage.failures import DatabaseDamaged, DatabaseUnavailable, RunDamaged
+from hopelab.results.storage.rows import without_curve
 from hopelab.results.store import Store
 from hopelab.results.upload import UploadFailed, upload_pending
 from support import records as make
@@ -68,6 +69,19 @@ def flip(table, column, where="true"):
         connection.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (flipped, row))
 
 
+def page_of(name):
+    with closing(sqlite3.connect(FILE)) as connection:
+        query = "SELECT rootpage FROM sqlite_master WHERE name = ?"
+        (page,) = connection.execute(query, [name]).fetchone()
+    return slice((page - 1) * 4096, page * 4096)
+
+
+def forget_the_rows(table):
+    damaged = bytearray(FILE.read_bytes())
+    damaged[page_of(table).start + 4] = 0  # the low byte of the count of cells
+    FILE.write_bytes(damaged)
+
+
 HARMS = {
     "empty": lambda: cut(0),
     "one byte": lambda: cut(1),
@@ -78,6 +92,11 @@ HARMS = {
     "foreign": lambda: (FILE.unlink(), execute("CREATE TABLE notes (text)")),
     "no table": lambda: (FILE.unlink(), execute("PRAGMA journal_mode = WAL")),
     "no baselines": lambda: execute("DROP TABLE baselines"),
+    "baselines uncounted": lambda: forget_the_rows("baselines"),
+    "baselines on an empty table's page": lambda: execute(
+        "PRAGMA writable_schema = ON; UPDATE sqlite_master SET rootpage ="
+        " (SELECT rootpage FROM sqlite_master WHERE name = 'failures') WHERE name = 'baselines'"
+    ),
     "no version": lambda: execute("DELETE FROM hopelab_version"),
 }
 
@@ -162,10 +181,7 @@ def test_a_flipped_bit_in_a_curve_is_named_though_it_parses(data, column):
 def test_an_index_that_leads_to_another_result_is_named(data, position, run):
     with Store.open(DATA) as store:
         store.add(make.run(*make.good_results()))
-    with closing(sqlite3.connect(FILE)) as connection:
-        query = "SELECT rootpage FROM sqlite_schema WHERE name = 'sqlite_autoindex_results_1'"
-        (page,) = connection.execute(query).fetchone()
-    index = slice((page - 1) * 4096, page * 4096)
+    index = page_of("sqlite_autoindex_results_1")
     before = FILE.read_bytes()[index]
     execute(
         f"UPDATE results SET run = -run, position = {position} WHERE position IN (0, 2);"
@@ -204,6 +220,7 @@ def test_no_flipped_bit_in_the_file_crashes_or_passes_a_slower_run(data, flips):
     whole = FILE.read_bytes()
     used = [offset for offset, byte in enumerate(whole) if byte]
     slower = make.run(*make.good_results()[:2], make.benchmark(worst=1), *make.good_results()[3:])
+    pruned = RUN.model_copy(update={"results": tuple(map(without_curve, RUN.results))})
     chance = random.Random(1)
     for _ in range(flips):
         flipped = bytearray(whole)
@@ -212,7 +229,7 @@ def test_no_flipped_bit_in_the_file_crashes_or_passes_a_slower_run(data, flips):
         with suppress(LabError), Store.open(DATA) as store:
             with suppress(LabError):
                 assert gate.judge(store, slower).verdict == "regression"
-            assert store.load(store.resolve("latest")) == RUN
+            assert store.load(store.resolve("latest")) in (RUN, pruned)
 
 
 def test_the_migration_guards_what_was_stored_before_it(database_url, store):
