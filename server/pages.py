@@ -239,7 +239,7 @@ def api_reference(request: Request) -> HTMLResponse:
 
 @router.get("/latest/{section}")
 def latest(stored: Stored, section: Section, show: Chosen = None) -> HTMLResponse:
-    shelf = Shelf.of_newest(stored.store, *_SECTION_KINDS[section])
+    shelf = Shelf.of_standing(stored.store, *_SECTION_KINDS[section])
     if not shelf.checks:
         return _page("empty", section=section)
     return _SECTIONS[section](stored, shelf, show)

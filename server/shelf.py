@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from hopelab.results import queries
+from hopelab.results import queries, standing
 from hopelab.results.queries import CheckSummary
 from hopelab.results.records import Result
 from hopelab.results.storage.schema import results
@@ -29,7 +29,26 @@ class Shelf:
 
     @classmethod
     def of_newest(cls, store: Store, *kinds: str, beside: Sequence[str] = ()) -> Self:
-        found = queries.newest(store, *kinds, beside=beside)
+        return cls._of(store, queries.newest(store, *kinds, beside=beside))
+
+    @classmethod
+    def of_standing(cls, store: Store, *kinds: str) -> Self:
+        """The newest, but an open failure keeps its place: a later pass may have tried less."""
+        failed = {
+            queries.Place(each.run.id, each.check.position, each.run.bench): each.check
+            for each in standing.open_failures(store)
+            if each.check and each.check.kind in ("problem", *kinds)
+        }
+        taken = {(at.bench, check.key) for at, check in failed.items()}
+        newest = {
+            at: check
+            for at, check in queries.newest(store, *kinds)
+            if check.status == "failed" or (at.bench, check.key) not in taken
+        }
+        return cls._of(store, list((newest | failed).items()))
+
+    @classmethod
+    def _of(cls, store: Store, found: list[tuple[queries.Place, CheckSummary]]) -> Self:
         checks = [check.model_copy(update={"position": n}) for n, (_, check) in enumerate(found)]
         return cls(store, checks, {n: place for n, (place, _) in enumerate(found)})
 

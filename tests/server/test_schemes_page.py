@@ -49,9 +49,9 @@ def runs():
         make.tvla(image("keyed"), classes="fixed-random, masks off"),
         *quiet(image("doubtful"), "fixed-random", "fixed-message"),
         *quiet(image("doubtful"), "valid-invalid", verdict="inconclusive"),
-        *quiet(image("sound"), *CLASSES),
-        make.kat(image("sound")),
-        tracked(image("sound"), variant="gcc -O2"),
+        *quiet(image("masked"), *CLASSES),
+        make.kat(image("masked")),
+        tracked(image("masked"), variant="gcc -O2"),
         *quiet(image("stale", build="old"), *CLASSES),
         make.kat(image("stale", build="old")),
         tracked(image("stale", build="old")),
@@ -76,7 +76,7 @@ def runs():
         make.problem(
             image("opt", "newhope1024cca", "m0"), "not-measured", "build", message=TOO_BIG
         ),
-        make.problem(image("sound"), "not-measured", "build", variant="clang -O0"),
+        make.problem(image("masked"), "not-measured", "build", variant="clang -O0"),
         timed(image("unjudged"), status="inconclusive"),
         make.coprocessor_benchmark(),
         *(timed(folder(name)) for name in ("kem", "toy", "newhope1024cca")),
@@ -110,7 +110,7 @@ def test_each_verdict_says_what_was_tried_and_on_which_build(page):
     page.goto("/schemes")
     no_answers, no_timing = "|known answers: not tested", "|timing: not tested"
     none_detected = "power: none detected in decaps"
-    assert verdicts(page, "sound") == [
+    assert verdicts(page, "masked") == [
         "passed|known answers: passed",
         "passed|timing: passed",
         f"passed|{none_detected} (fixed-random, valid-invalid, fixed-message)",

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from hopelab.results import baseline, gate
+from hopelab.results import baseline, gate, standing
 from hopelab.results import records as r
 from hopelab.results.export import junit
 from hopelab.results.store import Store
@@ -120,6 +120,39 @@ def test_the_tabs_show_the_newest_result_of_each_thing(browser, store):
         expect(page.get_by_label("Scheme").get_by_role("link")).to_have_text(["gadget", "newhope"])
 
 
+def test_a_pass_that_tried_less_hides_no_failure_on_a_tab(browser, store):
+    masked, depth = make.subject(impl="masked"), {"traces": 100_000, "traces_to_detect": 80_000}
+    bad = make.run(
+        make.ct(findings=[make.finding("decode")]),
+        make.interop(M0, M0, WRONG).model_copy(update={"rounds": 50}),
+        make.tvla(masked, status="failed", claims_no_leak=True, **depth),
+        nights_ago=1,
+    )
+    keypair = make.ct().model_copy(update={"operations": ("keypair",)})
+    shorter = make.run(keypair, make.interop(M0, M0), make.tvla(masked, {}), suite="ct")
+    with dashboard(browser, store, bad, shorter) as page:
+        page.goto("/latest/leakage")
+        for words in ("1 constant-time check did not pass", "decode", "100,000"):
+            expect(page.locator("main")).to_contain_text(words)
+        expect(page.locator(".grid .sign")).to_have_class("sign failed")
+        page.goto("/latest/interop")
+        expect(page.locator(".matrix .status")).to_have_text(["✕ ss[0] differs"])
+        standing.dismiss(store, bad.id, "a loose cable")
+        page.reload()
+        expect(page.locator(".matrix .status")).to_have_text(["✓ passed"])
+
+
+def test_open_findings_come_before_accepted_ones(browser, local):
+    accepted = [make.finding(f"wipe{n}", accepted="it is public") for n in range(9)]
+    run = make.run(make.ct(M0, accepted), make.ct(findings=[*accepted, make.finding("decode")]))
+    with dashboard(browser, local, run) as page:
+        page.goto(f"/runs/{run.id}/results/1")
+        expect(page.locator("main")).to_contain_text(re.compile("decode.*wipe0", re.S))
+        for address in ("/", f"/runs/{run.id}", "/latest/leakage"):
+            page.goto(address)
+            assert "decode" in page.locator("main").inner_text().partition("wipe")[0]
+
+
 def test_a_wide_matrix_shows_its_last_column_beside_another_schemes(browser, local):
     pairs = [make.interop(*[make.subject(impl=f"masked{n}")] * 2) for n in range(7)]
     run = make.run(*pairs, make.interop(*[make.subject(scheme="kem")] * 2))
@@ -151,7 +184,7 @@ def test_the_leakage_page_hides_no_finding_and_says_what_was_not_tested(browser,
         expect(page.locator("#sample")).to_contain_text("set aside, so not tested")
 
 
-def test_history_has_every_change_by_the_folders_commit_and_survives_back(browser, local):
+def test_history_has_every_change_by_the_folders_commit_and_survives_back(browser, store):
     runs = []
     for age, commit in enumerate("abcdefg"[::-1]):
         slower = make.benchmark(in_folder("kem", commit), {"f": 100 - age}, operations=ALL)
@@ -159,7 +192,7 @@ def test_history_has_every_change_by_the_folders_commit_and_survives_back(browse
         slower = slower.model_copy(update={"operations": (*keypair, *slower.operations[1:])})
         suite = ("nightly", "benchmark")[age % 2]
         runs.append(make.run(slower, make.benchmark(), suite=suite, nights_ago=age))
-    with dashboard(browser, local, *runs) as page:
+    with dashboard(browser, store, *runs) as page:
         page.goto("/latest/benchmarks")
         expect(page.locator(".heading code")).to_have_text("g" * 8)
         page.get_by_label("Operation").select_option("decaps")
@@ -187,6 +220,8 @@ def test_runs_ticked_on_two_pages_are_the_ones_compared(browser, local):
         page.get_by_label(f"Compare from {runs[31].short_id}").check()
         page.get_by_role("button", name="Compare").click()
         expect(page.locator(".tile a")).to_contain_text([runs[31].short_id, runs[3].short_id])
+        page.goto(f"/compare?baseline={runs[5].short_id}&run={runs[2].short_id}")
+        expect(page.locator(".tile a")).to_contain_text([runs[5].short_id, runs[2].short_id])
         page.goto("/runs?suite=nightly")
         page.get_by_label("status").select_option("failed")
         expect(page.locator("main")).to_contain_text("No run matches")
@@ -194,6 +229,15 @@ def test_runs_ticked_on_two_pages_are_the_ones_compared(browser, local):
         expect(page.locator("tbody tr")).to_have_count(30)
         expect(page.get_by_label("status")).to_have_value("")
         expect(page.get_by_label("suite")).to_have_value("nightly")
+
+
+def test_schemes_that_a_narrowed_run_left_out_are_no_regressions(browser, local):
+    wide = make.run(make.benchmark(), make.benchmark(in_folder("kem", "a")), nights_ago=1)
+    narrowed = make.run(make.benchmark(), selection=r.Selection(schemes=["newhope"]))
+    with dashboard(browser, local, wide, narrowed) as page:
+        page.goto(f"/compare?baseline={wide.id}&run={narrowed.id}")
+        expect(page.locator("main")).to_contain_text(re.compile("no regression", re.I))
+        expect(page.locator("main .failed")).to_have_count(0)
 
 
 def test_the_baseline_command_works_or_says_where_to_run_it(browser, local):
