@@ -96,8 +96,7 @@ def _entry(baseline: RunSnapshot, run: RunSnapshot, key: str) -> Entry:
 
 
 def _commit(snapshot: RunSnapshot, entry: Entry) -> str | None:
-    """Of the entry's scheme folder, or of the firmware if the scheme is built in."""
-    commit = snapshot.folder_commits.get(entry.scheme, snapshot.source.commit)
+    commit = snapshot.commit_of(entry.scheme)
     return commit[:_COMMIT_DIGITS] if commit and _COMMIT.fullmatch(commit) else None
 
 

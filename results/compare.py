@@ -69,7 +69,7 @@ def compare(baseline: RunSnapshot, run: RunSnapshot, terms: Terms | None = None)
     return Comparison(
         verdict=verdict,
         baseline=baseline.run,
-        baseline_commit=baseline.folder_commits.get(scheme, baseline.source.commit),
+        baseline_commit=baseline.commit_of(scheme) if first else baseline.source.commit,
         baseline_reason=terms.reason,
         same_selection=baseline.selection == run.selection,
         compared=compared,

@@ -109,6 +109,12 @@ class RunSnapshot(Record):
                 raise ValueError(f"the conditions of {key} are missing")
         return self
 
+    def commit_of(self, scheme: str) -> str | None:
+        """Of a scheme's folder, or of the firmware if it is built in. None if it did not run."""
+        if all(entry.scheme != scheme for entry in self.checks.values()):
+            return None
+        return self.folder_commits.get(scheme, self.source.commit)
+
     def conditions_of(self, entry: Entry) -> list[Conditions]:
         return [self.conditions[name] for name in entry.conditions]
 

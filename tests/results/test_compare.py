@@ -256,6 +256,13 @@ def test_a_bisection_runs_between_the_commits_of_the_code_that_changed():
     assert script(None, None, make.problem(M0, "failed", "build")).endswith(" --bisect-build")
 
 
+def test_a_folder_that_the_baseline_lacks_has_no_good_commit():
+    folder = make.subject(scheme="kem").model_copy(update={"source": at("d")})
+    after = [make.kat(), make.kat(folder, "failed")]
+    found = held([make.kat()], after, baseline_fields={"source": at("a")}, source=at("a"))
+    assert (found.verdict, found.baseline_commit, found.bisect) == ("regression", None, "")
+
+
 def test_the_gravest_regression_leads_and_is_the_one_bisected():
     before = [make.benchmark(), make.tvla(leaks={}), make.ct(), make.kat()]
     after = [make.benchmark(stack=9_000), make.tvla(), make.ct(findings=[make.finding()])]
