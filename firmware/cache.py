@@ -87,6 +87,6 @@ def cached_texts(texts: Mapping[str, str]) -> Path:
 
     def write(folder: Path) -> None:
         for name, text in texts.items():
-            (folder / name).write_text(text)
+            (folder / name).write_text(text, "utf-8")
 
     return cached("generated", digest(sorted(texts.items())), write)

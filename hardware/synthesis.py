@@ -82,13 +82,13 @@ def synthesise(design: Design) -> Netlist:
     settings = " ".join(f"-chparam {name} {value}" for name, value in design.settings.items())
     names = {"top": TOP, "ram": RAM, "cells": CELL_LIBRARY}
     delays = {"period": _PERIOD_NS, "input": INPUT_DELAY_NS, "output": OUTPUT_DELAY_NS}
-    files = {path.name: path.read_text(errors="replace") for path in design.sources}
+    files = {path.name: path.read_text("utf-8", "replace") for path in design.sources}
     files["synthesis.ys"] = _SYNTHESIS.format(sources=" ".join(files), settings=settings, **names)
     files |= {"loads.txt": _LOADS, "timing.tcl": _TIMING.format(**names, **delays)}
 
     def make(folder: Path) -> None:
         for name, text in files.items():
-            (folder / name).write_text(text)
+            (folder / name).write_text(text, "utf-8")
         run_tool(["yosys", "-q", "-e", ".", "synthesis.ys"], cwd=folder, doing="synthesis")
         timing = run_tool(["sta", "-exit", "timing.tcl"], cwd=folder, doing="timing analysis")
         (folder / "timing.txt").write_text(timing)

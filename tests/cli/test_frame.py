@@ -13,10 +13,19 @@ from hopelab.cli.summary import print_summary
 from hopelab.hil.bench import Bench
 from hopelab.results import upload
 from hopelab.results.records import KernelCost
+from hopelab.results.store import Store
 from support import records
 from support.cli import hopelab, hopelab_json
 
 KAT = [sys.executable, "-m", "hopelab", "kat", "--board", "host"]
+
+
+def test_a_character_that_the_locale_lacks_does_not_change_the_verdict():
+    with Store.open(Path("hopelab-data")) as store:
+        store.add(records.run(records.kat(), bench="Škoda"))
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    shown = hopelab("baseline", "accept", "--reason", "good", env=ascii_only).stdout
+    assert r"\u0160koda" in shown
 
 
 @pytest.mark.parametrize("form", [[], ["--json"]])

@@ -1,5 +1,6 @@
 """The `hopelab` command: the list of subcommands, and how a failure ends the process."""
 
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -88,6 +89,8 @@ def _hopelab(
 def main(arguments: Sequence[str] | None = None) -> None:
     # A service manager's stop should keep what was finished, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the locale lacks must stop nothing
+        sys.stdout.reconfigure(errors="backslashreplace")
     status: int | str | None = 0
     collect_garbage_seldom()
     try:
