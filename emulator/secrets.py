@@ -52,6 +52,16 @@ class Site(NamedTuple):
     callers: tuple[int, ...]  # the address of each call, innermost first
 
 
+class Steering(NamedTuple):
+    """The first time that a marked value met a comparison, or chose where to jump."""
+
+    value: int  # the marked operand less the other one, modulo 2^32; or the jump's target
+    against: int | None  # the other operand, unless it is marked too
+    label: int
+    is_jump: bool
+    is_ordered: bool  # a condition asked for more than equality
+
+
 class Sighting(NamedTuple):
     hazard: Hazard
     site: Site
@@ -161,6 +171,13 @@ class SecretTracker:
     def jumps(self) -> set[int]:
         """Where it jumped through a table or a pointer. The outermost return counts too."""
         return self.native.jumps
+
+    def note_steering(self) -> None:
+        self.native.notes_steering = True
+
+    def steering(self) -> dict[tuple[int, int], Steering]:
+        """By the instruction's address, and the one that its function returns to."""
+        return {place: Steering(*row) for place, row in self.native.steering().items()}
 
     def secret_registers(self) -> dict[str, Origin]:
         """The registers and flags that hold a secret now."""

@@ -9,7 +9,7 @@ from support.sample_schemes import RESIDUE, kem_folder, signature_folder
 from support.timing import check
 
 LEAK = "table[sk[3]];"
-FORCED = "forced the other way"
+FORCED, CHOSEN = "forced the other way", "chosen to steer"
 
 
 def tracked(folder, board="m4", **options):
@@ -48,19 +48,57 @@ def test_a_leak_behind_an_edge_value_names_its_case(operation, code, case):
     assert_leak(tracked(folder), operation, case)
 
 
-BEHIND_A_COMPARISON = [
-    f"if (ct[5] == 0x42 && ct[6] == 0x17 && ct[20] == 0x99) {LEAK}",
-    f'volatile int n = 6; if (!memcmp(ct + 4, "sesame", n)) {LEAK}',
-    f"if ((unsigned)(ct[1] * 251 + ct[2] - 1000) < 3) {LEAK}",
-    f"uint8_t h[32]; sha3_256(h, ct, 32); if (!(h[0] | h[1] | h[2])) {LEAK}",
-    "volatile uint8_t at = sk[3]; if (ct[0] * 256 + ct[1] != 0x1234) at = 0; table[at];",
-]
+BEHIND_A_COMPARISON = {
+    f"if (ct[5] == 0x42 && ct[6] == 0x17 && ct[20] == 0x99) {LEAK}": "between 5 and 20 of the ciph",
+    f'volatile int n = 6; if (!memcmp(ct + 4, "sesame", n)) {LEAK}': FORCED,
+    f"if ((unsigned)(ct[1] * 251 + ct[2] - 1000) < 3) {LEAK}": CHOSEN,
+    f"uint8_t h[32]; sha3_256(h, ct, 32); if (!(h[0] | h[1] | h[2])) {LEAK}": FORCED,
+    "volatile uint8_t at = sk[3]; if (ct[0] * 256 + ct[1] != 0x1234) at = 0; table[at];": CHOSEN,
+}
 
 
 @pytest.mark.parametrize("board", ["m0", "m4"])
-@pytest.mark.parametrize("code", BEHIND_A_COMPARISON)
-def test_a_leak_behind_a_magic_value_is_found(board, code):
-    assert_leak(tracked(kem_folder(decaps=code), board), "decaps", FORCED)
+@pytest.mark.parametrize(("code", "case"), BEHIND_A_COMPARISON.items())
+def test_a_leak_behind_a_magic_value_is_found(board, code, case):
+    assert_leak(tracked(kem_folder(decaps=code), board), "decaps", case)
+
+
+# Each is a leak with the first filling, and right with the second. Forcing finds none of them.
+WORD = "(ct[2] | ct[3] << 8)"
+NEEDING_A_REAL_INPUT = {
+    "a switch on a word": (switch(WORD, 768, "@"), LEAK, "table[3];"),
+    "a switch in a switch": (switch("ct[1]", 10, switch("ct[2]", 40, "@")), LEAK, "table[3];"),
+    "an index": (
+        f"const uint8_t *slot[] = {{ct, ct + 8, ct + 16, sk}}; unsigned i = {WORD} - 0x700;"
+        "if (i < @) table[slot[i][0]];",
+        "4",
+        "3",
+    ),
+    "a length": (
+        "uint8_t b[64] = {0}; memcpy(b + 48, sk, 16);"
+        "unsigned n = ct[0] > 40 && ct[0] <= @ ? ct[0] : 8; while (n--) table[b[n]];",
+        "64",
+        "48",
+    ),
+    "two words": (
+        f"const uint8_t *volatile p = ct; if ({WORD} == 0x1234) p = @;"
+        "if ((ct[4] | ct[5] << 8) == 0x4321) table[p[0]];",
+        "sk",
+        "ct + 9",
+    ),
+}
+
+
+@pytest.mark.parametrize("every_build", [False, pytest.param(True, marks=pytest.mark.full)])
+@pytest.mark.parametrize("name", NEEDING_A_REAL_INPUT)
+def test_an_input_is_worked_out_that_really_leads_to_the_leak(name, every_build):
+    code, leaky, right = NEEDING_A_REAL_INPUT[name]
+    boards, builds = (["m0", "m4"], {"toolchains": MATRIX}) if every_build else (["m0"], {})
+    for filling, status in ((leaky, "failed"), (right, "passed")):
+        folder = kem_folder(decaps=code.replace("@", filling))
+        for result in check("ct", boards, folder, operations=["decaps"], **builds):
+            assert result.status == status, result.variant
+            assert {finding.kind for finding in result.open_findings} <= {"address"}
 
 
 @pytest.mark.full
@@ -77,7 +115,7 @@ def test_it_is_found_in_every_build(board, code):
 )
 def test_a_leak_in_one_case_of_a_switch_is_found(board, value, first):
     leaky = kem_folder(decaps=switch(value, first, LEAK))
-    assert_leak(tracked(leaky, board, operations=["decaps"]), "decaps", "bytes are all 0x")
+    assert_leak(tracked(leaky, board, operations=["decaps"]), "decaps", "byte 7 of the ciph")
     right = kem_folder(decaps=switch(value, first, "table[3];"))
     assert tracked(right, board, operations=["decaps"]).status == "passed"
 
@@ -85,10 +123,16 @@ def test_a_leak_in_one_case_of_a_switch_is_found(board, value, first):
 @pytest.mark.parametrize("board", ["m0", "m4"])
 @pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2"])
 def test_a_switch_is_searched_though_reading_past_its_table_faults(board, compiler):
-    leaky = kem_folder(decaps=switch("ct[7] * 0x10001 ^ 0x690000", 100, LEAK))
+    folded = "uint8_t x = 0; for (int i = 0; i < 31; i++) x ^= ct[i];"  # too many bytes to solve
+    leaky = kem_folder(decaps=folded + switch("x * 0x10001 ^ 0x690000", 100, LEAK))
     toolchains = [each for each in MATRIX if str(each) == compiler]
     result = tracked(leaky, board, operations=["decaps"], toolchains=toolchains)
     assert_leak(result, "decaps", "bytes are all 0x69")
+
+
+def test_a_leak_in_a_switch_on_the_length_is_found():
+    folder = signature_folder(sign=switch("mlen", 100, LEAK))
+    assert_leak(tracked(folder, operations=["sign"]), "sign", "a message of 105 bytes")
 
 
 def test_a_built_in_scheme_is_held_to_the_same(tmp_path):
@@ -98,7 +142,7 @@ def test_a_built_in_scheme_is_held_to_the_same(tmp_path):
         " (void)((const volatile uint8_t *)ct)[v->entry[0] & 63];\n"
     )
     sources = planted(tmp_path, ("common/schemes/newhope.c", old, old + code))
-    assert_leak(tracked("newhope", sources=sources), "decaps", FORCED)
+    assert_leak(tracked("newhope", sources=sources), "decaps", CHOSEN)
 
 
 def test_an_accepted_branch_hides_nothing_behind_it():
@@ -134,7 +178,7 @@ def test_what_the_budget_leaves_out_is_listed_as_not_reached(monkeypatch):
     top = "__attribute__((noipa)) void rare(void) { sink = 1; }"
     folder = kem_folder(top, decaps="if (ct[0] * 256 + ct[1] == 0x1234) rare();")
     assert "rare" not in [code.function for code in tracked(folder).unreached]
-    monkeypatch.setattr(forcing, "MOST_CYCLES", 1000)
+    monkeypatch.setattr(forcing, "MOST_CYCLES", 0)
     assert "rare" in [code.function for code in tracked(folder).unreached]
 
 

@@ -61,6 +61,15 @@ void bind_secrets(nb::module_ &module)
         .def_ro("inherited", &Tracker::inherited)
         .def_ro("jumps", &Tracker::jumps)
         .def("force", &Tracker::force)
+        .def_rw("notes_steering", &Tracker::notes_steering)
+        .def("steering",
+             [](const Tracker &self) {
+                 using Row = std::tuple<u32, std::optional<u32>, Label, bool, bool>;
+                 std::map<Tracker::SteeringKey, Row> rows;
+                 for (const auto &[key, met] : self.steering)
+                     rows[key] = {met.value, met.against, met.label, met.is_jump, met.is_ordered};
+                 return rows;
+             })
         .def("outcomes",
              [](const Tracker &self) {
                  std::map<u32, u8> by_pc;

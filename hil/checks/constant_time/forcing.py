@@ -1,19 +1,23 @@
-"""Sends a branch the way that no case took, so that tracking sees the code behind it.
+"""Takes a branch the way that no case took, so that tracking sees the code behind it.
 
 No list of edge values holds a magic word, and one key does not take both ways of a secret branch.
+A real input is worked out where that can be done. Elsewhere the condition is forced.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hopelab.emulator import Program
-from hopelab.emulator.secrets import BranchOutcome
+from hopelab.emulator.secrets import BranchOutcome, Steering
 from hopelab.hil.checks.constant_time.cases import Stimulus
+from hopelab.hil.checks.constant_time.solving import Place, Solver, named
+from hopelab.hil.secrets.regions import Region
 from hopelab.results.records import Declassification, Finding
 
 # For one operation. Code that these do not stretch to is listed as not reached.
@@ -44,22 +48,28 @@ class Steered(NamedTuple):
 
     conditions: set[int]
     jumps: set[int]  # through a table or a pointer
+    places: Mapping[Place, Steering]
 
 
 @dataclass
 class Forcer:
     program: Program
-    track: Callable[[Stimulus, int], Pass]  # within so many cycles
-    steered: Callable[[Stimulus, int], Steered]  # likewise
+    track: Callable[[Stimulus, int | None], Pass]  # within so many cycles
+    steered: Callable[[Stimulus, Sequence[Region], int], Steered]  # with these marks, likewise
     may_force: Callable[[int], bool]
+    free: Sequence[str]  # the public buffers that may hold anything
     sweep: Iterator[Pass]  # real inputs, which are tracked only if the input may steer a jump
 
     def __post_init__(self) -> None:
         self._ways: dict[int, BranchOutcome] = defaultdict(lambda: BranchOutcome(0))
         self._queue: deque[Pass] = deque()  # each reached new code
-        self._looked_at: set[int] = set()
-        self._runs = self._cycles = 0
-        self._crashed = False
+        self._fruitful: list[Stimulus] = []  # those of them whose bytes were worked out
+        self._looked_at: set[int | Place] = set()
+        self._runs, self._forcing, self._solving = 0, Budget(MOST_CYCLES), Budget(MOST_CYCLES)
+        self._may_jump = False
+        self._solver = Solver(
+            self.program, self.free, lambda *run: self.steered(*run).places, self._solving.spend
+        )
 
     def explore(self, passes: Sequence[Pass]) -> Iterator[Pass]:
         """Breadth first, since a forced run may meet the next comparison of a chain."""
@@ -68,45 +78,59 @@ class Forcer:
         self._reached = np.zeros_like(passes[0].reached)
         for each in passes:
             self._note(each)
-        yield from self._drained()
-        if self._crashed:  # perhaps in reading past the end of a table, before its jump was seen
-            yield from map(self._note, self._swept())
-            yield from self._drained()
-
-    def _drained(self) -> Iterator[Pass]:
-        while self._queue:
-            yield from map(self._note, self._beyond(self._queue.popleft()))
+        for stage in (iter(()), self._paired(), self._swept()):
+            yield from map(self._note, stage)
+            while self._queue:
+                yield from map(self._note, self._beyond(self._queue.popleft()))
 
     def _beyond(self, parent: Pass) -> Iterator[Pass]:
         new = (parent.outcomes.keys() | parent.jumps) - self._looked_at
         self._looked_at |= new
-        new = {pc for pc in new if self._is_one_way(pc) and self.may_force(pc)} | new & parent.jumps
-        if not new or not self._spend(parent.cycles):
+        new = set(filter(self.may_force, new)) | new & parent.jumps
+        if not new or not self._forcing.spend(parent.cycles):
             return
-        steered = self.steered(parent.case, self._limit)
-        if steered.jumps:
-            yield from self._swept()
+        steered = self.steered(parent.case, self._solver.labelled(parent.case), self._limit)
+        self._may_jump |= bool(steered.jumps)
+        for place, met in sorted(steered.places.items()):
+            if place not in self._looked_at and (met.is_jump or self.may_force(place[0])):
+                self._looked_at.add(place)
+                yield from self._solved(self._solver.inputs(parent.case, place, met, self._limit))
         for pc in sorted(new & (steered.conditions | parent.secret_branches) - parent.jumps):
-            if self._is_one_way(pc) and self._spend(self._longest):
+            if _BOTH_WAYS in self._ways[pc] or self._runs == MOST_RUNS:
+                continue
+            if self._forcing.spend(self._longest):
+                self._runs += 1
                 yield from self._forced(parent, pc)
+
+    def _solved(self, cases: Iterator[Stimulus]) -> Iterator[Pass]:
+        for case in cases:
+            if not self._solving.spend(self._longest):
+                return
+            if not (found := self.track(case, self._limit if case.forced else None)).crashed:
+                yield found
+
+    def _paired(self) -> Iterator[Pass]:
+        """One magic word may point at the secret, and another one use the pointer."""
+        yield from self._solved(
+            named(first.changed(second.chosen), "two conditions together")
+            for first, second in combinations(self._fruitful, 2)
+            if first.has_room_for(second.chosen)
+        )
 
     def _forced(self, parent: Pass, pc: int) -> Iterator[Pass]:
         name = f"the condition in {self.program.locate(pc)} forced the other way"
-        case = Stimulus(name, parent.case.values, (*parent.case.forced, pc))
+        case = replace(parent.case, name=name, forced=(*parent.case.forced, pc))
         found = self.track(case, self._limit)
-        if (new := found.jumps - parent.jumps) and new & self.steered(case, self._limit).jumps:
-            yield from self._swept()  # the condition may be a table's bound, with garbage past it
-        elif found.crashed:  # perhaps no input goes this way, so a crash proves nothing
-            self._crashed = True
+        new = found.jumps - parent.jumps
+        # Perhaps no input goes this way. Or the condition is a table's bound, with garbage past it.
+        if found.crashed or (new and new & self.steered(case, (), self._limit).jumps):
+            self._may_jump = True
         else:
             yield found
 
-    def _is_one_way(self, pc: int) -> bool:
-        return _BOTH_WAYS not in self._ways[pc]
-
     def _swept(self) -> Iterator[Pass]:
-        while self._cycles + self._longest <= MOST_CYCLES and (found := next(self.sweep, None)):
-            self._cycles += found.cycles
+        while self._may_jump and self._forcing.spend(0) and (found := next(self.sweep, None)):
+            self._forcing.spend(found.cycles)
             yield found
 
     def _note(self, tracked: Pass) -> Pass:
@@ -115,10 +139,15 @@ class Forcer:
         if (tracked.reached & ~self._reached).any():
             self._reached |= tracked.reached
             self._queue.append(tracked)
+            self._fruitful += [tracked.case] * bool(tracked.case.chosen)
         return tracked
 
-    def _spend(self, cycles: int) -> bool:
-        if self._runs == MOST_RUNS or self._cycles + cycles > MOST_CYCLES:
-            return False
-        self._runs, self._cycles = self._runs + 1, self._cycles + cycles
-        return True
+
+@dataclass
+class Budget:
+    cycles: int
+
+    def spend(self, cycles: int) -> bool:
+        """Whether any were left."""
+        had_some, self.cycles = self.cycles > 0, self.cycles - cycles
+        return had_some

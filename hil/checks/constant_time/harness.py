@@ -36,7 +36,7 @@ def track_harness(harnessed: Harnessed, classes: ArgumentClasses) -> ConstantTim
     sweep = (_filled(harnessed, random, byte) for byte in range(1, 0xFF))
     remasked = (classes.inputs([number], [1])[0] for number in count(2))
     tracked = TrackedSubject(call, harnessed.marks, CALL)
-    passes = list(tracked.passes(cases, sweep, remasked, lambda pc: True))
+    passes = list(tracked.passes(cases, sweep, remasked, lambda pc: True, _open_public(harnessed)))
 
     findings: dict[object, Finding] = {}
     for each in passes:

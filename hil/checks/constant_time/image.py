@@ -10,7 +10,7 @@ import numpy as np
 from hopelab.analysis.groups import seeded_bytes
 from hopelab.errors import FirmwareError
 from hopelab.firmware.image import Image
-from hopelab.hil.checks.constant_time.cases import Stimulus, edge_cases, repeated_bytes
+from hopelab.hil.checks.constant_time.cases import Stimulus, edge_cases, sweep
 from hopelab.hil.checks.constant_time.findings import identity
 from hopelab.hil.checks.constant_time.tracking import TrackedSubject
 from hopelab.hil.checks.constant_time.unreached import is_own_code, unreached_code
@@ -52,9 +52,10 @@ class TrackedImage(EmulatedImage):
             subject = self._tracked(operation)
             passes = subject.passes(
                 [Stimulus("", usual), *edge_cases(self.scheme, operation, usual, self._seed)],
-                repeated_bytes(operation, usual),
+                sweep(self.scheme, operation, usual, self._seed),
                 self._remasked(usual, subject.masks),
                 partial(is_own_code, self.program, is_folder=is_folder),
+                list(filter(None, [PROTOTYPES[operation].chosen_input])),
             )
             for each in passes:
                 if each.lost_the_secret and not each.case.name:

@@ -1,6 +1,6 @@
 """Runs any subject under the tracker: on given inputs, and then down the branches they missed."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
@@ -25,6 +25,7 @@ from hopelab.schemes.scheme import Parts
 
 _MASKS_ALONE = "only fresh masks decide this branch, address or division"
 _MOST_REMASKED = 256
+_EVERY_LABEL = Origin(0xFF)
 
 
 class TrackedSubject:
@@ -54,22 +55,25 @@ class TrackedSubject:
         sweep: Iterable[Stimulus],
         remasked: Iterable[Values],
         may_force: Callable[[int], bool],
+        free: Sequence[str],
     ) -> Iterator[Pass]:
         """`sweep` is tracked only if the public input may steer a jump. `remasked`, the same
-        inputs under other masks, only if masks pick an address: some may pick a secret's."""
-        passes = list(self._track_all(cases))
+        inputs under other masks, only if masks pick an address: some may pick a secret's.
+        The `free` buffers are public, and may hold anything."""
+        passes = list(map(self._track_named, cases))
         if self._masks_pick_addresses and _are_clean(passes):
             count = min(_MOST_REMASKED, MOST_CYCLES // max(1, passes[0].cycles))
             others = (Stimulus("other masks", values) for values in islice(remasked, count))
-            for each in self._track_all(others):
+            for each in map(self._track_named, others):
                 if not _are_clean([each]):
                     passes.append(each)
                     break
         yield from passes
         # The code behind an open finding is about to change, and forcing it would only add noise.
         if _are_clean(passes):
-            program, swept = self._subject.program, self._track_all(sweep)
-            yield from Forcer(program, self.track, self._steered, may_force, swept).explore(passes)
+            program, swept = self._subject.program, map(self._track_named, sweep)
+            forcer = Forcer(program, self._track_named, self._steered, may_force, free, swept)
+            yield from forcer.explore(passes)
 
     def track(self, case: Stimulus, budget: int | None = None) -> Pass:
         subject, reporter = self._subject, self._reporter
@@ -124,33 +128,35 @@ class TrackedSubject:
             self._only_mask_in[key] = decide_nothing(result, coins + bytes(8), masks)
         return self._only_mask_in[key]
 
-    def _track_all(self, cases: Iterable[Stimulus]) -> Iterator[Pass]:
-        for case in cases:
-            with in_case(f"{self._name} fails on {case.name}") if case.name else nullcontext():
-                found = self.track(case)
-            yield found
+    def _track_named(self, case: Stimulus, budget: int | None = None) -> Pass:
+        with in_case(f"{self._name} fails on {case.name}") if case.name else nullcontext():
+            return self.track(case, budget)
 
-    def _steered(self, case: Stimulus, budget: int) -> Steered:
-        if not (chosen := [Region(name, Origin.INPUT) for name in self._subject.secrets.chosen]):
-            return Steered(set(), set())
-        tracker, _, _ = self._run(case, budget, Secrets(chosen))
-        branches = {each.site.pc for each in tracker.sightings if each.hazard == Hazard.BRANCH}
+    def _steered(self, case: Stimulus, labelled: Sequence[Region], budget: int) -> Steered:
+        """As far as the run gets. What is chosen and not `labelled` has every label."""
+        if not (chosen := [Region(name, _EVERY_LABEL) for name in self._subject.secrets.chosen]):
+            return Steered(set(), set(), {})
+        tracker, _, _ = self._run(case, budget, Secrets([*chosen, *labelled]))
+        places = tracker.steering()
+        jumps = {pc for (pc, _), met in places.items() if met.is_jump}
         conditions = {pc for pc, way in tracker.outcomes().items() if BranchOutcome.MARKED in way}
-        return Steered(conditions, branches & tracker.jumps())
+        return Steered(conditions, jumps & tracker.jumps(), places)
 
     def _run(
         self, case: Stimulus, budget: int | None, only: Secrets | None = None
     ) -> tuple[SecretTracker, int, bool]:
-        """With the cycles, and whether a forced run crashed. The code may refuse its input."""
+        """With the cycles, and whether it crashed, as only a forced run or one with `only` may."""
         limit = self._subject.cycle_limit
         subject = replace(self._subject, cycle_limit=min(budget or limit, limit))
         subject.load(case.values)
         tracker, start, crashed = subject.tracker(only), subject.machine.cycles, False
         tracker.force(case.forced)
+        if only:
+            tracker.note_steering()
         try:
             subject.run(tracker)
         except FirmwareError:
-            if not case.forced:
+            if not (case.forced or only):
                 raise
             crashed = True
         return tracker, subject.machine.cycles - start, crashed

@@ -87,6 +87,8 @@ template <bool in_block> struct Propagation : BlockObserver {
         step_.skipped = !passed && step_.in->op != Op::BCond;
         if (mask)
             note_outcome(passed, step_.condition);
+        if (rarely(step_.condition) && mask != kZ && tracker.last_steering_)
+            tracker.last_steering_->is_ordered = true;
     }
 
     HOT void on_read(Register number)
@@ -220,6 +222,8 @@ template <bool in_block> struct Propagation : BlockObserver {
         const bool tests_zero = in.op == Op::Cbz || in.op == Op::Cbnz;
         if (rarely(tests_zero))
             note_outcome(step_.branched, step_.inputs);
+        if (in.op == Op::Cmp && rarely(step_.inputs && tracker.notes_steering) && !step_.skipped)
+            tracker.note_comparison(in);
         const bool tests_inputs = in.variable_time || tests_zero;
         if (rarely(step_.address | step_.condition | step_.target ||
                    (tests_inputs && step_.inputs)))
@@ -248,6 +252,8 @@ template <bool in_block> struct Propagation : BlockObserver {
     {
         tracker.note(Hazard::Address, step_.address);
         tracker.note(Hazard::Branch, step_.target);
+        if (step_.target && tracker.notes_steering)
+            tracker.note_steering({step_.destination, std::nullopt, merged(step_.target), true});
         if (in.variable_time)
             tracker.note(Hazard::Division, step_.inputs);
         if (in.op == Op::Cbz || in.op == Op::Cbnz)

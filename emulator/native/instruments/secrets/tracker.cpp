@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "bus.h"
+#include "execute/data.h"
 #include "instruments/secrets/rules.h"
 
 namespace hopelab
@@ -151,6 +152,26 @@ void SecretTracker::note(Hazard hazard, Marks marks)
     sighting.label |= merged(marks);
     if (hazard == Hazard::Branch || hazard == Hazard::Conditional)
         calls.top().steered |= merged(marks);
+}
+
+void SecretTracker::note_comparison(const Instruction &in)
+{
+    if (in.shift == Shift::Rrx)
+        return;
+    const u32 *r = chip_->state.cpu.r;
+    u32 first = r[in.rn], second = r[in.rm] + in.imm;
+    if (in.shift != Shift::None)
+        second = shift_by(second, in.shift, in.amount).value;
+    if (!registers[in.rn])
+        std::swap(first, second);
+    const bool both = registers[in.rn] && registers[in.rm];
+    note_steering({first - second, both ? std::nullopt : std::optional(second),
+                   merged(registers[in.rn] | registers[in.rm])});
+}
+
+void SecretTracker::note_steering(const Steering &met)
+{
+    last_steering_ = &steering.try_emplace({pc_, calls.top().return_address}, met).first->second;
 }
 
 void SecretTracker::follow_branch(const Instruction &in, u32 target)

@@ -48,6 +48,15 @@ public:
         u64 count = 0;
         Label label = 0;
     };
+    // The first time that a marked value met a comparison, or chose where to jump.
+    struct Steering {
+        u32 value = 0;              // the marked operand less the other one, or the jump's target
+        std::optional<u32> against; // the other operand, unless it is marked too
+        Label label = 0;
+        bool is_jump = false;
+        bool is_ordered = false; // a condition asked for more than equality
+    };
+    using SteeringKey = std::pair<u32, u32>;              // the pc, and its function's return
     using HazardKey = std::tuple<Hazard, u32, u32>;       // with the pc and the context
     using ReleaseKey = std::tuple<std::size_t, u32, u32>; // the rule, the call's pc, the reason
 
@@ -77,6 +86,8 @@ public:
     std::vector<u8> reached;            // for each halfword of flash: executed, or read as data
     std::vector<u8> outcomes;           // for each halfword of flash: kFailed, kHeld and kMarked
     std::set<u32> jumps;                // the indirect branches taken, but for returns to a call
+    bool notes_steering = false;
+    std::map<SteeringKey, Steering> steering;
     std::vector<u8> secret_cycles;
     // Each recorded instruction that handled an unmasked secret, and how many bytes it loaded
     // from the places where secrets were first marked.
@@ -117,6 +128,8 @@ private:
     Marks load_elsewhere(u32 address, unsigned size);
     void store_elsewhere(u32 address, Label label);
     void note(Hazard hazard, Marks marks);
+    void note_comparison(const Instruction &in);
+    void note_steering(const Steering &met);
     void follow_branch(const Instruction &in, u32 target);
     void follow_recorded_function(u32 pc);
     void enter(u32 function);
@@ -130,6 +143,7 @@ private:
     Label outside_ = 0; // all that went to a peripheral or a special register
     Marks bus_ = 0;
     u64 r0_writes_ = 0;
+    Steering *last_steering_ = nullptr;
     u32 next_forced_ = kNoPc;
     std::vector<u32> later_forced_;     // last first
     std::vector<bool> starts_function_; // for each halfword of flash
