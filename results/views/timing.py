@@ -63,7 +63,7 @@ def _summary(results: Mapping[int, TimingCheck]) -> Iterator[b.Block]:
     gaps = []
     for result in _usual_builds(results.values()):
         size = count(sum(code.bytes for code in result.unreached), "byte")
-        names = ", ".join(few(code.function for code in _largest_first(result)))
+        names = ", ".join(few(code.function for code in _unreached(result)))
         gaps.append(b.Paragraph(f"{result.subject.label}: {size} in {names}"))
     if gaps:
         yield b.Section("Code that secret tracking did not reach", gaps)
@@ -115,7 +115,7 @@ def details(results: Sequence[TimingCheck]) -> Iterator[b.Block]:
     yield from b.tabulate("Where secrets become public", ["scheme", "place", "reason"], public)
     for result in _usual_builds(results):
         title = f"Not reached, so not checked: {shared.name(result)}"
-        rows = ((_lines(code), b.number(code.bytes)) for code in _largest_first(result))
+        rows = ((_lines(code), b.number(code.bytes)) for code in _unreached(result))
         yield from b.tabulate(title, ["function", "bytes"], rows, shown=shared.FINDINGS_SHOWN)
     yield from _accepted(results, None)
 
@@ -160,8 +160,9 @@ def _usual_builds(results: Iterable[TimingCheck]) -> list[ConstantTime]:
     return [result for result in shown.values() if result.unreached]
 
 
-def _largest_first(result: ConstantTime) -> list[Unreached]:
-    return sorted(result.unreached, key=lambda code: -code.bytes)
+def _unreached(result: ConstantTime) -> list[Unreached]:
+    """Largest first, but a folder's own code before what the lab's `common/` gave it."""
+    return sorted(result.unreached, key=lambda x: (str(x.file).startswith("common/"), -x.bytes))
 
 
 def _lines(code: Unreached) -> b.Line:

@@ -80,6 +80,11 @@ NEEDING_A_REAL_INPUT = {
         "64",
         "48",
     ),
+    "a lookup behind a header": (
+        "volatile uint8_t b[256] = {0}; b[0x9c] = @[0]; if (ct[4] == 0x30) table[b[ct[5]]];",
+        "sk",
+        "ct",
+    ),
     "two words": (
         f"const uint8_t *volatile p = ct; if ({WORD} == 0x1234) p = @;"
         "if ((ct[4] | ct[5] << 8) == 0x4321) table[p[0]];",

@@ -5,7 +5,7 @@ from support.sample_schemes import kem_folder
 
 
 def test_a_run_that_passes_shows_what_it_did_not_check():
-    top = "__attribute__((noipa)) void never(void) {" + "sink = sink * sink + 3;" * 90 + "}"
+    top = "__attribute__((noipa)) void never(void) { sink = 3; }"  # smaller than what the lab adds
     folder = kem_folder(top, decaps="if (table[0]) never();")
     text = hopelab("run", "--check", "ct", "--board", "m4", "--scheme", folder).stdout
     unreached, accepted = text.split("did not reach")[1].split("Findings that marks accept")

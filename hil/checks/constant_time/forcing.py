@@ -5,9 +5,9 @@ A real input is worked out where that can be done. Elsewhere the condition is fo
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from hopelab.emulator import Program
 from hopelab.emulator.secrets import BranchOutcome, Steering
-from hopelab.hil.checks.constant_time.cases import Stimulus
-from hopelab.hil.checks.constant_time.solving import Place, Solver, named
+from hopelab.hil.checks.constant_time.cases import Spot, Stimulus
+from hopelab.hil.checks.constant_time.solving import Place, Solver, chosen_bytes, named
 from hopelab.hil.secrets.regions import Region
 from hopelab.results.records import Declassification, Finding
 
@@ -48,6 +48,7 @@ class Steered(NamedTuple):
 
     conditions: set[int]
     jumps: set[int]  # through a table or a pointer
+    lookups: set[int]  # whose address a few bytes decide
     places: Mapping[Place, Steering]
 
 
@@ -58,7 +59,7 @@ class Forcer:
     steered: Callable[[Stimulus, Sequence[Region], int], Steered]  # with these marks, likewise
     may_force: Callable[[int], bool]
     free: Sequence[str]  # the public buffers that may hold anything
-    sweep: Iterator[Pass]  # real inputs, which are tracked only if the input may steer a jump
+    sweep: Iterable[Stimulus]  # tracked only if the input may steer a jump or a lookup
 
     def __post_init__(self) -> None:
         self._ways: dict[int, BranchOutcome] = defaultdict(lambda: BranchOutcome(0))
@@ -66,7 +67,7 @@ class Forcer:
         self._fruitful: list[Stimulus] = []  # those of them whose bytes were worked out
         self._looked_at: set[int | Place] = set()
         self._runs, self._forcing, self._solving = 0, Budget(MOST_CYCLES), Budget(MOST_CYCLES)
-        self._may_jump = False
+        self._sweep_around: list[Mapping[Spot, int]] = []  # the chosen bytes that lead there
         self._solver = Solver(
             self.program, self.free, lambda *run: self.steered(*run).places, self._solving.spend
         )
@@ -84,13 +85,14 @@ class Forcer:
                 yield from map(self._note, self._beyond(self._queue.popleft()))
 
     def _beyond(self, parent: Pass) -> Iterator[Pass]:
-        new = (parent.outcomes.keys() | parent.jumps) - self._looked_at
-        self._looked_at |= new
-        new = set(filter(self.may_force, new)) | new & parent.jumps
-        if not new or not self._forcing.spend(parent.cycles):
+        if not self._forcing.spend(parent.cycles):
             return
         steered = self.steered(parent.case, self._solver.labelled(parent.case), self._limit)
-        self._may_jump |= bool(steered.jumps)
+        new = (parent.outcomes.keys() | steered.jumps | steered.lookups) - self._looked_at
+        self._looked_at |= new
+        new = set(filter(self.may_force, new)) | new & steered.jumps
+        if new & (steered.jumps | steered.lookups):
+            self._will_sweep(parent)
         for place, met in sorted(steered.places.items()):
             if place not in self._looked_at and (met.is_jump or self.may_force(place[0])):
                 self._looked_at.add(place)
@@ -124,14 +126,22 @@ class Forcer:
         new = found.jumps - parent.jumps
         # Perhaps no input goes this way. Or the condition is a table's bound, with garbage past it.
         if found.crashed or (new and new & self.steered(case, (), self._limit).jumps):
-            self._may_jump = True
+            self._will_sweep(parent)
         else:
             yield found
 
+    def _will_sweep(self, parent: Pass) -> None:
+        if parent.case.chosen not in self._sweep_around:
+            self._sweep_around.append(parent.case.chosen)
+
     def _swept(self) -> Iterator[Pass]:
-        while self._may_jump and self._forcing.spend(0) and (found := next(self.sweep, None)):
-            self._forcing.spend(found.cycles)
-            yield found
+        cases = list(self.sweep) if self._sweep_around else []
+        for chosen, case in product(self._sweep_around, cases):
+            if case.has_room_for(chosen) and self._forcing.spend(0):
+                name = f"{case.name}, but for {chosen_bytes(chosen)}" if chosen else case.name
+                found = self.track(replace(case.changed(chosen), name=name), None)
+                self._forcing.spend(found.cycles)
+                yield found
 
     def _note(self, tracked: Pass) -> Pass:
         for pc, outcome in tracked.outcomes.items():

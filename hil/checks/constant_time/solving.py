@@ -4,7 +4,7 @@ Forcing a table's bound leaves garbage for an index, and two forced conditions m
 other. An input that really meets the comparison has neither fault.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, product
 
@@ -41,7 +41,7 @@ class Solver:
 
     def inputs(self, case: Stimulus, place: Place, met: Steering, limit: int) -> Iterator[Stimulus]:
         """`met` was seen under `labelled(case)`, within `limit` cycles."""
-        if met.label.bit_count() > _MOST_BYTES:
+        if not is_few_bytes(met.label):
             return
         cycles = _FEWEST_CYCLES  # grows until it gets there, since no probe needs to go further
         while cycles < limit and not self._probe(case, place, cycles):
@@ -80,14 +80,23 @@ class Solver:
 
 
 def named(case: Stimulus, steered: object) -> Stimulus:
+    forced = ", after a condition was forced the other way" if case.forced else ""
+    return replace(case, name=f"{chosen_bytes(case.chosen)} chosen to steer {steered}{forced}")
+
+
+def chosen_bytes(chosen: Iterable[Spot]) -> str:
     """It gives no values, which may have been matched to a secret's."""
     parts = []
-    for name, spots in groupby(sorted(case.chosen), lambda spot: spot[0]):
+    for name, spots in groupby(sorted(chosen), lambda spot: spot[0]):
         first, *later = (offset for _, offset in spots)
         which = f"bytes between {first} and {later[-1]}" if later else f"byte {first}"
         parts.append(f"{which} of the {NOUNS.get(name, name)}")
-    forced = ", after a condition was forced the other way" if case.forced else ""
-    return replace(case, name=f"{' and '.join(parts)} chosen to steer {steered}{forced}")
+    return " and ".join(parts)
+
+
+def is_few_bytes(label: int) -> bool:
+    """As far as one run under `Solver.labelled` can tell."""
+    return label.bit_count() <= _MOST_BYTES
 
 
 ValueWith = Callable[[Mapping[Spot, int]], int | None]  # None if the place is not reached then

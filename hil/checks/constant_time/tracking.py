@@ -11,6 +11,7 @@ from hopelab.hil.checks.constant_time.cases import Stimulus
 from hopelab.hil.checks.constant_time.findings import HazardReporter, merged
 from hopelab.hil.checks.constant_time.forcing import MOST_CYCLES, Forcer, Pass, Steered
 from hopelab.hil.checks.constant_time.residue import memory_residue, register_residue
+from hopelab.hil.checks.constant_time.solving import is_few_bytes
 from hopelab.hil.lab import in_case
 from hopelab.hil.secrets.classes import RNG_SEED
 from hopelab.hil.secrets.marks import Marks
@@ -57,7 +58,7 @@ class TrackedSubject:
         may_force: Callable[[int], bool],
         free: Sequence[str],
     ) -> Iterator[Pass]:
-        """`sweep` is tracked only if the public input may steer a jump. `remasked`, the same
+        """`sweep` is tracked only if the input may steer a jump or a lookup. `remasked`, the same
         inputs under other masks, only if masks pick an address: some may pick a secret's.
         The `free` buffers are public, and may hold anything."""
         passes = list(map(self._track_named, cases))
@@ -71,8 +72,8 @@ class TrackedSubject:
         yield from passes
         # The code behind an open finding is about to change, and forcing it would only add noise.
         if _are_clean(passes):
-            program, swept = self._subject.program, map(self._track_named, sweep)
-            forcer = Forcer(program, self._track_named, self._steered, may_force, free, swept)
+            program = self._subject.program
+            forcer = Forcer(program, self._track_named, self._steered, may_force, free, sweep)
             yield from forcer.explore(passes)
 
     def track(self, case: Stimulus, budget: int | None = None) -> Pass:
@@ -135,12 +136,17 @@ class TrackedSubject:
     def _steered(self, case: Stimulus, labelled: Sequence[Region], budget: int) -> Steered:
         """As far as the run gets. What is chosen and not `labelled` has every label."""
         if not (chosen := [Region(name, _EVERY_LABEL) for name in self._subject.secrets.chosen]):
-            return Steered(set(), set(), {})
+            return Steered(set(), set(), set(), {})
         tracker, _, _ = self._run(case, budget, Secrets([*chosen, *labelled]))
         places = tracker.steering()
         jumps = {pc for (pc, _), met in places.items() if met.is_jump}
         conditions = {pc for pc, way in tracker.outcomes().items() if BranchOutcome.MARKED in way}
-        return Steered(conditions, jumps & tracker.jumps(), places)
+        lookups = {
+            each.site.pc
+            for each in tracker.sightings
+            if each.hazard == Hazard.ADDRESS and is_few_bytes(each.origin)
+        }
+        return Steered(conditions, jumps & tracker.jumps(), lookups, places)
 
     def _run(
         self, case: Stimulus, budget: int | None, only: Secrets | None = None
