@@ -47,9 +47,9 @@ def both_ways(board, scheme, campaign, most_cycles=None):
     scope = WiredScope(slow, campaign)
     scope.most_cycles = most_cycles or scope.most_cycles
     recorders = VirtualRecorder.on_board(fast, campaign), ScopeRecorder(slow, scope, campaign)
-    (from_snapshot,), (over_wire,) = (recorder.batches(range(6)) for recorder in recorders)
-    assert over_wire.varied == {}
-    return from_snapshot.traces, over_wire.traces
+    from_snapshot, over_wire = (list(recorder.batches(range(6))) for recorder in recorders)
+    assert not any(batch.varied for batch in over_wire)
+    return [np.vstack([batch.traces for batch in way]) for way in (from_snapshot, over_wire)]
 
 
 @pytest.mark.parametrize("model", ["hamming-weight", "hamming-distance"])
