@@ -88,7 +88,8 @@ fi
 
 # from_conda PROGRAM PACKAGE: for the test tools that Debian lacks.
 from_conda() {
-    has "$1" && return
+    # It must run: pyenv leaves a stub on the PATH for each version that is not in use.
+    "$1" --version >/dev/null 2>&1 && return
     if ! has micromamba; then
         echo "The tests that need $1 will be skipped: put it, or micromamba, on the PATH." >&2
         return
@@ -139,4 +140,5 @@ if [ "$level" != run ]; then
 fi
 if [ "$level" = full ]; then
     from_conda renode renode-cli
+    from_conda python3.13 python=3.13
 fi

@@ -12,6 +12,7 @@ from hopelab.firmware.folders import find_scheme
 from hopelab.firmware.link import controls_in
 from hopelab.firmware.objects import compile_units
 from hopelab.firmware.toolchain import Toolchain
+from support.libfuzzer import run_fuzzer
 from support.planted import planted
 from support.shared import REPOSITORY
 
@@ -49,8 +50,7 @@ def fuzz(*options):
         run = record("o", struct.pack("<8xIBBH16x", 1, code, 0, 1))
         chunks = [record("u", bytes((code % 4, 0, 0, 0)) + bytes(64)), record("d", bytes(5))]
         (corpus / str(code)).write_bytes(opening + run.join(chunks) + record("x"))
-    command = ["./fuzzer", "corpus", "-seed=1", "-max_len=2048", "-detect_leaks=0", *options]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    return run_fuzzer("./fuzzer", "corpus", "-seed=1", "-max_len=2048", "-detect_leaks=0", *options)
 
 
 @pytest.mark.parametrize("kind", SCHEMES)

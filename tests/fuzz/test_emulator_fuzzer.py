@@ -9,6 +9,7 @@ import pytest
 import hopelab.emulator
 from hopelab.chips import BOARDS, CORES
 from hopelab.emulator.board import flat_facts
+from support.libfuzzer import run_fuzzer
 from support.tools import program
 
 NATIVE = Path(hopelab.emulator.__file__).resolve().with_name("native")
@@ -52,13 +53,7 @@ def fuzz(folder, optimisation, *limits):
     subprocess.run(
         [program("clang++"), *options, *sanitizers, HARNESS, *core, "-o", fuzzer], check=True
     )
-    done = subprocess.run(
-        [fuzzer, "-max_len=640", "-len_control=0", "-timeout=20", *limits],
-        cwd=folder,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    done = run_fuzzer(fuzzer, "-max_len=640", "-len_control=0", "-timeout=20", *limits, cwd=folder)
     assert done.returncode == 0, done.stderr[-6000:]
     assert "DONE" in done.stderr
 
