@@ -47,7 +47,7 @@ def type_in(command):
 def test_the_first_step(tmp_path):
     (make_run, quoted), (activate, _) = MAKE_RUN, ACTIVATE
     # The tests already run in what set-up installs, and must not change it.
-    settings = {"MAKEFLAGS": "", "HOPELAB_DATA": str(tmp_path)}
+    settings = {"MAKEFLAGS": "", "ARGS": "", "HOPELAB_DATA": str(tmp_path)}
     script = f"{make_run} --assume-old=setup && {activate} && hopelab --version"
     output = subprocess.check_output(
         script, shell=True, text=True, cwd=REPOSITORY, env=os.environ | settings
