@@ -135,6 +135,19 @@ def test_much_more_random_code_does(board, wait_states):
         assert compare_random_code(board, wait_states, seed, 500) > 40_000
 
 
+@pytest.mark.parametrize(("board", "wait_states"), WAYS)
+def test_code_that_runs_off_the_end_of_flash_names_its_last_instruction(board, wait_states):
+    machine = Machine(BOARDS[board])
+    end = FLASH_START + machine.facts.chip.flash_bytes
+    machine.program_flash(end - 16, b"\x01\x30" * 8)  # adds r0, #1
+    for _ in range(20):
+        stop, *_ = outcome(machine, end - 16, wait_states, {"sp": RAM_START + 512}, 1000, None)
+        assert "where no code can be" in stop
+        assert machine.native.last_started_pc == end - 2
+        machine.native.prepare_call(end - 4, RAM_START + 512, 0)
+        machine.native.run(1)  # so that the next round must set it afresh
+
+
 def ticking(period):
     return f"poke 0xe000e014, {period - 1}; poke 0xe000e018, 0; poke 0xe000e010, 7"
 

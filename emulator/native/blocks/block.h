@@ -37,7 +37,7 @@ struct BasicBlock {
     std::vector<BlockStep> steps; // the last one stops the run, at the pc that follows the block
     Wake wake_before;             // what its first instruction was priced for
     Wake wake_after;
-    u32 cycles = 0, instructions = 0;
+    u32 cycles = 0, instructions = 0, last_pc = 0;
 
     HandlerChoice handlers = plain_handler;
 

@@ -95,6 +95,7 @@ BasicBlock *BlockCache::build(Chip &chip, const u32 start)
         const BlockStep step = step_of(chip, pc, in, block.wake_after);
         if (!step.run)
             break;
+        block.last_pc = pc;
         pc += in.size;
         block.steps.push_back(step);
         if (may_write_sp(in))

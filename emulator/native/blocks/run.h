@@ -30,6 +30,7 @@ template <class O> HOT void run_block(Chip &chip, O &observer)
     const bool is_cut_short = end->in.size != 0; // by what only the interpreter can do
     if (!rarely(is_cut_short || wait_states.can_stall_fetch())) {
         observer.on_steps(first, end);
+        cpu.r[kPc] = block->last_pc + 4; // if the next fetch faults, this tells from where
         cpu.cycles += block->cycles;
         cpu.instructions += block->instructions;
         cpu.wake = block->wake_after;
@@ -46,6 +47,7 @@ template <class O> HOT void run_block(Chip &chip, O &observer)
         observer.on_step(*step, cycles);
         now += cycles;
         cpu.instructions++;
+        cpu.r[kPc] = step->pc + 4;
         cpu.wake = step->in.wake;
     }
     cpu.cycles = now;
